@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/audit"
-	"github.com/foreman/foreman/crew/internal/refuse"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/workflow/audit"
 	"github.com/foreman/foreman/tickets/text"
 )
 

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/git"
-	"github.com/foreman/foreman/crew/internal/lock"
-	"github.com/foreman/foreman/crew/internal/perform"
-	"github.com/foreman/foreman/crew/internal/site"
-	"github.com/foreman/foreman/crew/internal/trees"
+	"github.com/foreman/foreman/crew/internal/base/lock"
+	"github.com/foreman/foreman/crew/internal/engine/perform"
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/runner/local/trees"
 	"github.com/foreman/foreman/ledger"
 )
 

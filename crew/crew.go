@@ -15,11 +15,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foreman/foreman/crew/internal/git"
-	"github.com/foreman/foreman/crew/internal/pagesync"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
-	"github.com/foreman/foreman/crew/internal/site"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/pagesync"
+	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
 )
 

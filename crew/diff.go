@@ -6,9 +6,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/foreman/foreman/crew/internal/perform"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/perform"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify"

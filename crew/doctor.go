@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/agent"
-	"github.com/foreman/foreman/crew/internal/git"
-	"github.com/foreman/foreman/crew/internal/site"
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/config"
 )

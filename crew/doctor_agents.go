@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/foreman/foreman/crew/internal/agent"
-	"github.com/foreman/foreman/crew/internal/perform"
-	"github.com/foreman/foreman/crew/internal/review"
-	"github.com/foreman/foreman/crew/internal/sched"
+	"github.com/foreman/foreman/crew/internal/engine/perform"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foreman/foreman/crew/internal/perform"
+	"github.com/foreman/foreman/crew/internal/engine/perform"
 	"github.com/foreman/foreman/tickets/text"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foreman/foreman/crew/internal/review"
+	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/text"

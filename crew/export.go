@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/foreman/foreman/crew/internal/pr"
-	"github.com/foreman/foreman/crew/internal/redact"
+	"github.com/foreman/foreman/crew/internal/base/redact"
+	"github.com/foreman/foreman/crew/internal/workflow/pr"
 	"github.com/foreman/foreman/tickets/text"
 )
 

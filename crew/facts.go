@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/agent"
-	"github.com/foreman/foreman/crew/internal/sched"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"

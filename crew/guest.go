@@ -5,12 +5,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/foreman/foreman/crew/internal/git"
-	"github.com/foreman/foreman/crew/internal/plan"
-	"github.com/foreman/foreman/crew/internal/redact"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
-	"github.com/foreman/foreman/crew/internal/site"
+	"github.com/foreman/foreman/crew/internal/base/redact"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/workflow/plan"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )

@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/foreman/foreman/crew/internal/pagesync"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/site"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/repo/pagesync"
+	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/tickets/config"
 )
 

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/git"
-	"github.com/foreman/foreman/crew/internal/lock"
-	"github.com/foreman/foreman/crew/internal/redact"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
-	"github.com/foreman/foreman/crew/internal/site"
+	"github.com/foreman/foreman/crew/internal/base/lock"
+	"github.com/foreman/foreman/crew/internal/base/redact"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
 )
 

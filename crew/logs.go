@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foreman/foreman/crew/internal/site"
-	"github.com/foreman/foreman/crew/internal/step"
-	"github.com/foreman/foreman/crew/internal/transcript"
+	"github.com/foreman/foreman/crew/internal/agent/transcript"
+	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/runner/local/step"
 	"github.com/foreman/foreman/ledger"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
-	"github.com/foreman/foreman/crew/internal/site"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/config"
 )

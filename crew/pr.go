@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foreman/foreman/crew/internal/flow"
-	"github.com/foreman/foreman/crew/internal/lock"
-	"github.com/foreman/foreman/crew/internal/pr"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
+	"github.com/foreman/foreman/crew/internal/base/lock"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/workflow/flow"
+	"github.com/foreman/foreman/crew/internal/workflow/pr"
 	"github.com/foreman/foreman/ledger"
 )
 

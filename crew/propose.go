@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
-	"github.com/foreman/foreman/crew/internal/site"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/git"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/ledger"
 )
 

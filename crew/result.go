@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/audit"
-	"github.com/foreman/foreman/crew/internal/pr"
-	"github.com/foreman/foreman/crew/internal/review"
+	"github.com/foreman/foreman/crew/internal/workflow/audit"
+	"github.com/foreman/foreman/crew/internal/workflow/pr"
+	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify"

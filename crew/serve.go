@@ -6,9 +6,9 @@ import (
 	"os"
 
 	"github.com/foreman/foreman/crew/internal/agent"
-	"github.com/foreman/foreman/crew/internal/daemon"
-	"github.com/foreman/foreman/crew/internal/site"
-	"github.com/foreman/foreman/crew/internal/step"
+	"github.com/foreman/foreman/crew/internal/engine/daemon"
+	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/runner/local/step"
 )
 
 // Serve must be called first in main. foreman runs its scheduler and its steps'

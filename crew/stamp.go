@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/agent"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/review"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tickets/text"

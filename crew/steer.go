@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/foreman/foreman/crew/internal/lock"
-	"github.com/foreman/foreman/crew/internal/pagesync"
-	"github.com/foreman/foreman/crew/internal/sched"
+	"github.com/foreman/foreman/crew/internal/base/lock"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/pagesync"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/ledger/page"
 )

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/agent"
-	"github.com/foreman/foreman/crew/internal/lock"
-	"github.com/foreman/foreman/crew/internal/perform"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/sched"
-	"github.com/foreman/foreman/crew/internal/site"
+	"github.com/foreman/foreman/crew/internal/base/lock"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/engine/perform"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
 )
 

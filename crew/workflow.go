@@ -8,14 +8,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/audit"
-	"github.com/foreman/foreman/crew/internal/flow"
-	"github.com/foreman/foreman/crew/internal/loop"
-	"github.com/foreman/foreman/crew/internal/plan"
-	"github.com/foreman/foreman/crew/internal/pr"
-	"github.com/foreman/foreman/crew/internal/refuse"
-	"github.com/foreman/foreman/crew/internal/review"
-	"github.com/foreman/foreman/crew/internal/spec"
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/workflow/audit"
+	"github.com/foreman/foreman/crew/internal/workflow/flow"
+	"github.com/foreman/foreman/crew/internal/workflow/loop"
+	"github.com/foreman/foreman/crew/internal/workflow/plan"
+	"github.com/foreman/foreman/crew/internal/workflow/pr"
+	"github.com/foreman/foreman/crew/internal/workflow/review"
+	"github.com/foreman/foreman/crew/internal/workflow/spec"
 	"github.com/foreman/foreman/ledger"
 )
 

@@ -21,7 +21,7 @@ import (
 // The gate's own tests hold it to a minute between polls, on a clock of theirs. Here every process is real, and
 // the product has no setting that could make it poll faster.
 //
-//go:linkname pollInterval github.com/foreman/foreman/crew/internal/pr.interval
+//go:linkname pollInterval github.com/foreman/foreman/crew/internal/workflow/pr.interval
 var pollInterval time.Duration
 
 func init() { pollInterval = 50 * time.Millisecond }

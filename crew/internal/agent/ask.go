@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/foreman/foreman/crew/internal/environ"
+	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/tickets/text"
 )
 

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/environ"
+	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )

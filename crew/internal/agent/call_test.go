@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/foreman/foreman/crew/internal/environ"
+	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/environ"
+	"github.com/foreman/foreman/crew/internal/base/environ"
 )
 
 // WithoutGitHub returns env without GitHub tokens, known by their names or by

@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/foreman/foreman/crew/internal/environ"
+	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tickets/text"

@@ -94,7 +94,7 @@ func writeNotices(path string) error {
 		name  string
 		files []string
 	}
-	parts := []part{{"The secret-detection rules of gitleaks (github.com/gitleaks/gitleaks)", []string{"crew/internal/redact/gitleaks.LICENSE"}}}
+	parts := []part{{"The secret-detection rules of gitleaks (github.com/gitleaks/gitleaks)", []string{"crew/internal/base/redact/gitleaks.LICENSE"}}}
 	for _, line := range slices.Compact(modules) {
 		name, dir, _ := strings.Cut(line, "\t")
 		entries, err := os.ReadDir(dir)

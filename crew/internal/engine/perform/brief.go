@@ -1,0 +1,154 @@
+package perform
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/foreman/foreman/crew/internal/engine/prompt"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/tickets/text"
+	"github.com/foreman/foreman/verify"
+)
+
+// prompt gathers from the journal what this call's agent is to be told.
+func (t *try) prompt(begun start) (string, error) {
+	switch {
+	case t.Flow != "":
+		return t.Call.Prompt, nil
+	case t.Stage == ledger.StageWork:
+		return t.workPrompt(begun)
+	case t.Call.Role == tickets.RoleLead:
+		return t.leadPrompt()
+	}
+	return t.readerPrompt()
+}
+
+func (t *try) workPrompt(begun start) (_ string, err error) {
+	ticket := t.ticket()
+	w := prompt.Work{
+		Ticket: ticket.Ticket, Goal: ticket.Goal, Loop: ticket.Loop, Dir: t.tree.Dir, Messages: ticket.Messages,
+		Gates:    slices.Concat(t.terms.Config.Gates, ticket.Gates),
+		Carried:  t.Call.Write && t.Commit != "",
+		FollowUp: len(ticket.Commits) > 0, Conflicts: listed(begun.Conflicts), Setup: begun.Setup,
+	}
+	if w.Attached, err = t.attach(); err != nil {
+		return "", err
+	}
+	for _, id := range ticket.After {
+		if dep := t.run.Ticket(id); dep.Kind == tickets.Scout && dep.Last() != nil {
+			report, err := t.material(dep.ID, "report-"+dep.ID+".md", dep.Last().Outcome().Reply)
+			if err != nil {
+				return "", err
+			}
+			w.Reports = append(w.Reports, report)
+		}
+	}
+	// Evidence holds until a worker has reported on it, however many attempts were cut short meanwhile.
+	for _, a := range slices.Backward(ticket.Attempts[:t.Attempt-1]) {
+		if w.Setback, err = t.setback(a); err != nil || w.Setback != nil || a.Outcome().Word != "" {
+			break
+		}
+		if w.Cut == nil && a.Status() == verify.Lost {
+			w.Cut = a.End
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return w.Render()
+}
+
+// setback returns the evidence that the checks found against an attempt, or nil.
+func (t *try) setback(a *ledger.Attempt) (*prompt.Setback, error) {
+	s := &prompt.Setback{}
+	for _, j := range a.Checks() {
+		if j.Result == nil || j.Result.Fault == ledger.Revised || j.Kind == ledger.JobProof || len(j.Picks) > 1 {
+			continue
+		}
+		switch j.Result.Fault {
+		case ledger.OutOfScope:
+			s.Paths = j.Result.Paths
+		case ledger.HookRejected, ledger.SetupFailed, ledger.EmptyDiff, ledger.Conflict:
+			s.Output = j.Result.Detail
+		default:
+		}
+		gates, err := t.showGates(j.Result.Gates)
+		if err != nil {
+			return nil, err
+		}
+		s.Gates = append(s.Gates, slices.DeleteFunc(gates, func(g prompt.Gate) bool { return g.Green() || g.Advisory })...)
+	}
+	if a.Verdict() == verify.Fail && !a.Accepted {
+		s.Review = a.Review
+	}
+	if a.End == nil || len(s.Paths) == 0 && s.Output == "" && len(s.Gates) == 0 && s.Review == nil {
+		return nil, nil
+	}
+	s.Reason = *a.End
+	return s, nil
+}
+
+func (t *try) showGates(gates []ledger.Gate) (shown []prompt.Gate, err error) {
+	for _, g := range gates {
+		show := prompt.Gate{Gate: g, Advisory: sched.Advisory(t.run, g.Command, t.ticket().Gates)}
+		if before, red := t.run.RedAtBaseline(g.Command); red {
+			show.Before = before.Tail
+		}
+		if !g.Green() {
+			log, _ := lastBytes(step.Stdout(site.StepDir(t.journal, g.Step)), 4<<20) // clean may have removed it
+			show.Log = filepath.Join(t.materialDir(), fmt.Sprintf("gate-%d.log", len(shown)+1))
+			if err := os.WriteFile(show.Log, []byte(cmp.Or(text.Plain(string(log)), g.Tail)), 0o600); err != nil {
+				return nil, err
+			}
+		}
+		shown = append(shown, show)
+	}
+	return shown, nil
+}
+
+func (t *try) readerPrompt() (_ string, err error) {
+	ticket, a := t.ticket(), t.attempt()
+	r := prompt.Reading{
+		Ticket: ticket.Ticket, Goal: ticket.Goal, Base: t.Base, FollowUp: len(ticket.Commits) > 0,
+		Flags: a.ResultOf(ledger.StageCommit).Flags, Panel: t.Call.Reader != "", Loop: ticket.Loop,
+	}
+	for _, m := range ticket.Messages {
+		if m.FromUser() { // the others have read the worker's report, and may not change the ticket
+			r.Said = append(r.Said, m.Text)
+		}
+	}
+	if ticket.Loop != nil {
+		r.Handoff = a.Outcome().Reply
+	}
+	if rounds := a.Readings(); t.Call.Round > 0 && len(rounds) >= t.Call.Round {
+		r.Contested = verify.Deliberate(rounds[:t.Call.Round]).Contested
+	}
+	if r.Attached, err = t.attach(); err != nil {
+		return "", err
+	}
+	if r.Gates, err = t.showGates(a.ResultOf(ledger.StageGates).Gates); err != nil {
+		return "", err
+	}
+	if r.Diff, err = t.diff(); err != nil {
+		return "", err
+	}
+	return r.Render()
+}
+
+func (t *try) leadPrompt() (_ string, err error) {
+	ticket := t.ticket()
+	c := prompt.Counsel{Ticket: ticket.Ticket, Goal: ticket.Goal, Class: ticket.Level, Messages: ticket.Messages}
+	if t.Stage == ledger.StageTriage {
+		c.Report = text.Clip(t.attempt().Outcome().Reply, inlineBytes)
+	} else if c.Diff, err = t.diff(); err != nil {
+		return "", err
+	}
+	return c.Render(t.Stage)
+}

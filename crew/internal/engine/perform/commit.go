@@ -1,0 +1,121 @@
+package perform
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/foreman/foreman/crew/internal/base/redact"
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/text"
+	"github.com/foreman/foreman/verify"
+)
+
+// commit checks a snapshot's scope, commits it as the user would, and checks again what the hooks made of it.
+func (t *try) commit() error {
+	if unsaved := t.attempt().Outcome().Unsaved; len(unsaved) > 0 {
+		t.res.Paths = unsaved
+		return faultf(ledger.HookRejected, "it has edits inside a submodule, which no commit of this repository can hold: %s", strings.Join(unsaved, ", "))
+	}
+	if err := t.inspect(t.Commit); err != nil {
+		return err
+	}
+	hooks, err := t.Repo.In(t.run.Checkout).Hooks(t.ctx)
+	if err != nil {
+		return err
+	}
+	if hooks.Sum != t.terms.Hooks {
+		return faultf(ledger.HooksChanged, "the repository's commit hooks are not those that you approved, and an agent may have changed them; "+
+			"check them, and approve them with foreman approve")
+	}
+	tree, err := t.Repo.Tree(t.ctx, t.Commit)
+	if err != nil {
+		return err
+	}
+	message, _ := redact.Text(t.ticket().Message(), t.Redaction())
+	if t.ticket().Commit == "" { // only a message that was written as one may close an issue
+		message = redact.KeepOpen(message)
+	}
+	var commit string
+	// Tracked hooks run from the ticket's own tree, whatever the user's checkout holds just now.
+	if len(hooks.Names) == 0 && !hooks.InTree {
+		commit, err = t.Repo.CommitTree(t.ctx, tree, []string{t.Base}, message, true)
+	} else if commit, err = t.commitWithHooks(hooks, tree, message); err == nil {
+		err = t.inspect(commit)
+	}
+	if err != nil {
+		return err
+	}
+	t.res.Commit = commit
+	return t.keep(commit)
+}
+
+// inspect holds a commit to the ticket's write set, and flags what could game a check.
+func (t *try) inspect(commit string) error {
+	changes, err := t.Repo.Changes(t.ctx, t.Base, commit)
+	if err != nil {
+		return err
+	}
+	if t.res.Changes = listed(changes); len(changes) == 0 {
+		return faultf(ledger.EmptyDiff, "it changed nothing, and an empty diff is no delivery")
+	}
+	if outside := verify.Outside(t.ticket().WriteSet, changes); len(outside) > 0 {
+		t.res.Paths = listed(outside)
+		return faultf(ledger.OutOfScope, "it changed %s outside the write set", text.Count(len(outside), "path"))
+	}
+	diff, into := io.Pipe()
+	defer func() { _ = diff.Close() }()
+	go func() { into.CloseWithError(t.Repo.Diff(t.ctx, into, t.Base, commit)) }()
+	gates := slices.Concat(t.terms.Config.Gates, t.terms.Config.FinalGates, t.ticket().Gates)
+	if t.res.Flags, t.res.Inline, err = verify.Inspect(diff, gates...); err != nil {
+		return err
+	}
+	if !t.terms.Config.RedProof {
+		t.res.Inline = nil
+	}
+	// Markers are the worker's leftovers only where foreman put some; elsewhere they are a flag.
+	for _, flag := range t.res.Flags {
+		if flag.Kind == verify.ConflictMarker && slices.ContainsFunc(t.ticket().Attempts, func(a *ledger.Attempt) bool {
+			return slices.Contains(a.Outcome().Conflicts, flag.Path)
+		}) {
+			t.res.Paths = append(t.res.Paths, flag.Path)
+			return faultf(ledger.Conflict, "conflict markers are left in %s at line %d", flag.Path, flag.Line)
+		}
+	}
+	return nil
+}
+
+func (t *try) commitWithHooks(hooks git.Hooks, tree, message string) (string, error) {
+	if err := t.lease(trees.Check, ""); err != nil {
+		return "", err
+	}
+	messageFile, traceFile := t.stepDir("message"), t.stepDir("trace")
+	if err := t.readyOnce(trees.State{Head: t.Base, Tree: tree, Staged: true, Hooks: hooks.Dirs}, true); err != nil {
+		return "", err
+	}
+	if err := renameio.WriteFile(messageFile, []byte(message+"\n"), 0o600); err != nil {
+		return "", err
+	}
+	argv, env := git.CommitCommand(messageFile, traceFile)
+	exit, err := t.command("commit", argv, append(t.env(), env...))
+	if err != nil {
+		return "", err
+	}
+	if output := t.tail("commit"); !exit.OK() {
+		switch git.CommitFailure(traceFile, output).Kind {
+		case git.HookRejected:
+			return "", faultf(ledger.HookRejected, "the pre-commit hook rejected the change:\n%s", output)
+		case git.MessageRejected:
+			return "", faultf(ledger.MessageRejected, "a hook rejected the commit message %q:\n%s", message, output)
+		case git.SigningFailed:
+			return "", faultf(ledger.SigningFailed, "the commit could not be signed:\n%s", output)
+		default:
+			return "", faultf(ledger.Broken, "git commit %s:\n%s", ending(exit), output)
+		}
+	}
+	return t.Repo.In(t.tree.Dir).Resolve(t.ctx, "HEAD")
+}

@@ -1,0 +1,220 @@
+package perform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/foreman/foreman/crew/internal/agent"
+	"github.com/foreman/foreman/crew/internal/agent/transcript"
+	"github.com/foreman/foreman/crew/internal/engine/prompt"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/text"
+)
+
+// maxReply bounds a reply in the journal. It is parsed whole, and stays whole in its step.
+const maxReply = 1 << 20
+
+// converse gets a usable answer from the agent in at most three steps: the call,
+// the same anew if its conversation is gone, and once more if its answer is malformed.
+func (t *try) converse(begun start) error {
+	defer t.watchCheckout()()
+	whole := func() (string, error) { return t.prompt(begun) }
+	session := t.session()
+	out, err := t.turn("agent", session, whole, whole)
+	if err == nil && out.Fault == ledger.SessionLost && session != nil {
+		t.res.Rebuilt = true
+		out, err = t.turn("anew", nil, whole, whole)
+	}
+	if err != nil || out.Fault != "" {
+		return cmp.Or(err, faultf(out.Fault, "%s", out.Detail))
+	}
+	why := t.understand(out)
+	if why == nil {
+		return nil
+	}
+	again := prompt.Again{Why: why.Error(), Reply: text.Clip(out.Reply, 64<<10)}
+	out, err = t.turn("again", out.Session, again.Render, func() (_ string, err error) {
+		alone := again
+		if alone.Prompt, err = whole(); err != nil {
+			return "", err
+		}
+		return alone.Render()
+	})
+	if err != nil || out.Fault != "" {
+		return cmp.Or(err, faultf(out.Fault, "%s", out.Detail))
+	}
+	if why := t.understand(out); why != nil {
+		return faultf(ledger.Malformed, "twice it gave no answer in the agreed form: %v", why)
+	}
+	return nil
+}
+
+// session returns the conversation to continue, if it is this seat's agent's.
+func (t *try) session() *ledger.Session {
+	if s := sched.SessionOf(t.Job); s != nil && (t.Kind == ledger.JobManual || s.Agent == t.Last().Seat.Agent) {
+		return s
+	}
+	return nil
+}
+
+// turn runs one step of the agent: with the first prompt where the session can be
+// resumed, else with the second. What it spent is added to the result, however it ended.
+func (t *try) turn(name string, session *ledger.Session, resumed, alone func() (string, error)) (agent.Outcome, error) {
+	dir := t.stepDir(name)
+	who, _ := t.terms.Agent(t.Last().Seat.Agent)
+	if name != "agent" && !step.Started(dir) {
+		if run, err := t.journal.Read(); err == nil && run.OverBudget(t.res.Usage) {
+			return agent.Outcome{}, faultf(ledger.OverBudget, "the budget was reached")
+		}
+	}
+	heard := t.listen(dir, who)
+	exit, err := step.Run(t.stop, dir, func() (step.Spec, error) { return t.launch(who, name, session, resumed, alone) })
+	if err != nil || exit.Started.IsZero() && exit.End == step.Stopped {
+		heard(false)
+		return agent.Outcome{}, cmp.Or(err, t.cutShort(exit))
+	}
+	if exit.End == step.NotStarted {
+		heard(false)
+		return agent.Outcome{Fault: ledger.Misconfigured, Detail: exit.Detail}, nil
+	}
+	out, err := readOutcome(dir, who, exit, session)
+	heard(err == nil && out.Fault == "")
+	if err != nil {
+		return out, err
+	}
+	t.account(&out, who)
+	switch exit.End {
+	case step.TimedOut:
+		out.Fault, out.Detail = ledger.TimedOut, exit.Detail
+	case step.Stalled:
+		out.Fault, out.Detail = ledger.Stalled, exit.Detail
+	default:
+	}
+	return out, cmp.Or(t.cutShort(exit), t.outOfSpace(out.Detail))
+}
+
+func readOutcome(dir string, who ledger.Agent, exit step.Exit, session *ledger.Session) (agent.Outcome, error) {
+	var streams [2]*os.File
+	for i, path := range []string{step.Stdout(dir), step.Stderr(dir)} {
+		f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+		if err != nil {
+			return agent.Outcome{}, err
+		}
+		defer func() { _ = f.Close() }()
+		streams[i] = f
+	}
+	out := agent.Read(agent.FormatOf(who), streams[0], streams[1], exit.Code, session, exit.Ended.Local())
+	// A reset that has passed already is one that the provider rounded down.
+	if !out.Resets.IsZero() && out.Resets.Before(exit.Ended.Add(-time.Second)) {
+		out.Resets = exit.Ended.Add(time.Minute)
+	}
+	return out, nil
+}
+
+func (t *try) account(out *agent.Outcome, who ledger.Agent) {
+	if out.Session != nil {
+		out.Session.Agent, out.Session.Dir = who.Name, t.tree.Dir
+		t.res.Session = out.Session
+	}
+	t.res.Usage = t.res.Usage.Plus(out.Usage)
+	t.res.Model, t.res.Acted, t.res.Resets = cmp.Or(out.Model, t.res.Model), t.res.Acted || out.Acted, out.Resets
+	t.res.Reply = cmp.Or(text.Clip(out.Reply, maxReply), t.res.Reply)
+}
+
+func (t *try) launch(who ledger.Agent, name string, session *ledger.Session, resumed, alone func() (string, error)) (step.Spec, error) {
+	if t.treeGone() {
+		return step.Spec{}, errTreeGone
+	}
+	c := t.terms.Config
+	call := agent.Call{
+		Agent: who, Seat: t.Last().Seat, Write: t.Call.Write, Dir: t.tree.Dir, Session: session,
+		Scratch: filepath.Join(scratchDir(t.Site, t.owner), name), Cache: filepath.Join(t.Env.CacheDir(), "build"),
+		Read: []string{t.materialDir()}, Shell: c.Shell, Network: c.Network,
+		Env: t.env().With("FOREMAN_ROLE", string(t.Call.Role)).With("FOREMAN_TICKET", cmp.Or(t.Ticket, t.Flow)).
+			With("FOREMAN_ATTEMPT", strconv.Itoa(cmp.Or(t.Attempt, len(t.Tries)))),
+	}
+	if ticket := t.ticket(); ticket != nil {
+		call.Allow = slices.Concat(c.Gates, ticket.Gates, c.Allow)
+		if ticket.Network != nil {
+			call.Network = *ticket.Network
+		}
+	}
+	if err := errors.Join(os.MkdirAll(call.Scratch, 0o700), os.MkdirAll(t.materialDir(), 0o700)); err != nil {
+		return step.Spec{}, err
+	}
+	var p agent.Process
+	for _, render := range []func() (string, error){resumed, alone} {
+		var err error
+		if call.Prompt, err = render(); site.DiskFull(err) {
+			return step.Spec{}, err
+		} else if err != nil {
+			return step.Spec{}, faultf(ledger.Broken, "%v", err)
+		}
+		call.Review = t.codexReview(call.Prompt)
+		if p, err = agent.Prepare(call); err != nil {
+			return step.Spec{}, faultf(ledger.Misconfigured, "%v", err)
+		}
+		if p.Resumed || name != "again" {
+			break
+		}
+	}
+	return step.Spec{
+		Argv: p.Argv, Dir: t.tree.Dir, Env: p.Env, Stdin: p.Stdin, Format: string(p.Format),
+		Timeout: cmp.Or(t.Call.Timeout, c.Timeout), Stall: c.Stall,
+	}, nil
+}
+
+func (t *try) codexReview(prompt string) *agent.Review {
+	switch r := t.Call.Review; {
+	case r == nil:
+		return nil
+	case r.Base == "" && r.Commit == "" && !r.Uncommitted:
+		return &agent.Review{Prompt: prompt}
+	default:
+		return &agent.Review{Base: r.Base, Commit: r.Commit, Uncommitted: r.Uncommitted, Instructions: prompt}
+	}
+}
+
+// listen records that a worker has its messages as soon as its stream shows the
+// model at work. The function it returns ends that, and says if the turn as a whole proved it.
+func (t *try) listen(dir string, who ledger.Agent) func(proved bool) {
+	news := t.Stage == ledger.StageWork && slices.ContainsFunc(t.ticket().Messages, func(m ledger.Message) bool {
+		return m.Attempt == t.Attempt && !m.Delivered
+	})
+	if !news {
+		return func(bool) {}
+	}
+	ctx, cancel := context.WithCancel(t.ctx)
+	done := make(chan bool, 1)
+	record := func() {
+		_ = t.journal.Update(func(tx *ledger.Tx) error { // at worst the message shows as not delivered, and is sent again
+			tx.Add(&ledger.TicketHeard{Ticket: t.Ticket, Attempt: t.Attempt})
+			return nil
+		})
+	}
+	go func() {
+		heard := false
+		_ = transcript.New(dir, 0).Follow(ctx, func(a ledger.Activity) {
+			if !heard && a.Kind != ledger.Warned && (who.Custom || a.Kind != ledger.Printed) {
+				heard = true
+				record()
+				cancel()
+			}
+		})
+		done <- heard
+	}()
+	return func(proved bool) {
+		if cancel(); !<-done && proved {
+			record()
+		}
+	}
+}

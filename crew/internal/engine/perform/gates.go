@@ -1,0 +1,107 @@
+package perform
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/verify"
+)
+
+// gate runs the job's gates on a commit, all of them so that a fix gets all the
+// evidence, except those that have spoken on its tree already.
+func (t *try) gate(commit string) (err error) {
+	if t.res.Tree, err = t.Repo.Tree(t.ctx, commit); err != nil {
+		return err
+	}
+	if t.Baseline { // setup is on trial too
+		if err := t.checkOut(commit); err != nil {
+			return err
+		}
+	}
+	rerun := t.Kind == ledger.JobGates && t.Ticket != "" && t.attempt().Rerun
+	used := false
+	for i, command := range t.Gates {
+		earlier, known := t.run.Gated(t.res.Tree, command)
+		// What is red on the baseline may be the machine's fault, and mended since.
+		if known && !rerun && (earlier.Green() || !t.Baseline) {
+			t.res.Gates = append(t.res.Gates, earlier)
+			continue
+		}
+		if err := t.checkOut(commit); err != nil {
+			return err
+		}
+		name := fmt.Sprintf("gate-%d", i+1)
+		// A gate speaks of the commit, not of what a formatter or generator before it made of the files.
+		if used && !step.Started(t.stepDir(name)) && !t.treeGone() {
+			if err := t.tree.Undo(t.ctx); err != nil {
+				return err
+			}
+		}
+		used = true
+		exit, err := t.shell(name, command, t.env())
+		if err != nil {
+			return err
+		}
+		g := ledger.Gate{Command: command, Exit: exit.Code, Step: t.name + "/" + name, Took: exit.Ended.Sub(exit.Started)}
+		if !exit.OK() {
+			g.Tail = t.tail(name)
+			if exit.Code < 0 {
+				g.Tail += "\n[" + exit.Detail + "]"
+			}
+		}
+		if known && rerun && (earlier.Flaky || earlier.Green() != g.Green()) {
+			if g.Green() {
+				g = earlier // the red run is the evidence
+			}
+			g.Flaky = true
+		}
+		t.res.Gates = append(t.res.Gates, g)
+	}
+	return nil
+}
+
+// checkOut gives the try a clean, set up worktree at the commit, once.
+func (t *try) checkOut(commit string) error {
+	if t.tree != nil {
+		return nil
+	}
+	if err := t.lease(trees.Check, ""); err != nil {
+		return err
+	}
+	return t.readyOnce(trees.State{Head: commit}, true)
+}
+
+// prove gates the change's tests over the old code. A test that means something is red there.
+func (t *try) prove() error {
+	commit, err := remember(t, "commit", func() (string, error) {
+		changes, err := t.Repo.Changes(t.ctx, t.Base, t.Commit)
+		if err != nil {
+			return "", err
+		}
+		var tests []string
+		for _, c := range changes {
+			for _, path := range []string{c.Path, c.From} {
+				if path != "" && verify.IsTest(path) {
+					tests = append(tests, path)
+				}
+			}
+		}
+		tree, err := t.Repo.Overlay(t.ctx, t.Base, t.Commit, tests)
+		if err != nil {
+			return "", err
+		}
+		return t.Repo.CommitTree(t.ctx, tree, []string{t.Base}, "foreman: the tests of "+t.Ticket+" over the old code", false)
+	})
+	if err != nil {
+		return err
+	}
+	if err := t.gate(commit); err != nil {
+		return err
+	}
+	t.res.Gates = slices.DeleteFunc(t.res.Gates, func(g ledger.Gate) bool { return sched.Advisory(t.run, g.Command, t.ticket().Gates) })
+	return nil
+}

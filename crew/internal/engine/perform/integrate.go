@@ -1,0 +1,119 @@
+package perform
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/ledger"
+)
+
+// candidate is what the run branch would become.
+type candidate struct {
+	Commit string
+	Picks  []ledger.Pick
+}
+
+// integrate builds on the tip without moving it, and gates the result.
+func (t *try) integrate() error {
+	// Commits made again would differ in their times, under gates that may be running.
+	c, err := remember(t, "candidate", func() (c candidate, err error) {
+		if err := t.CheckTip(t.ctx, t.journal); err != nil {
+			return c, err
+		}
+		if c.Commit = t.run.Tip; len(t.Picks) == 0 {
+			c.Commit, err = t.mergeTarget(c.Commit)
+			return c, err
+		}
+		for _, p := range t.Picks {
+			if c.Commit, err = t.pick(c.Commit, p); err != nil {
+				return c, err
+			}
+			p.Commit = c.Commit
+			c.Picks = append(c.Picks, p)
+		}
+		return c, nil
+	})
+	if err != nil {
+		return err
+	}
+	t.res.Commit, t.res.Picks = c.Commit, c.Picks
+	return t.gate(c.Commit)
+}
+
+func (t *try) pick(tip string, p ledger.Pick) (string, error) {
+	ticket := t.run.Ticket(p.Ticket)
+	if len(p.Revert) > 0 {
+		return t.revert(tip, ticket, p.Revert)
+	}
+	checked, err := t.Repo.Message(t.ctx, p.Commit)
+	if err != nil {
+		return "", err
+	}
+	tree, err := t.clean(t.Repo.Merge(t.ctx, tip, p.Commit))
+	if err != nil {
+		return "", err
+	}
+	return t.Repo.CommitTree(t.ctx, tree, []string{tip}, t.message(ticket, checked), true)
+}
+
+// revert undoes all of a ticket's commits in one.
+func (t *try) revert(tip string, ticket *ledger.Ticket, commits []string) (string, error) {
+	message := t.revertMessage(ticket, commits)
+	undone := tip
+	for _, commit := range slices.Backward(commits) {
+		tree, err := t.clean(t.Repo.Revert(t.ctx, undone, commit))
+		if err != nil {
+			return "", err
+		}
+		if undone, err = t.Repo.CommitTree(t.ctx, tree, []string{tip}, message, true); err != nil {
+			return "", err
+		}
+	}
+	return undone, nil
+}
+
+// mergeTarget brings in what the user has committed since the run began.
+func (t *try) mergeTarget(tip string) (string, error) {
+	if merged, err := t.Repo.IsAncestor(t.ctx, t.Commit, tip); merged || err != nil {
+		return tip, err
+	}
+	message := fmt.Sprintf("Merge branch '%s' into %s", t.run.Target, t.run.Branch)
+	base := tip
+	if squash := t.run.Landed; squash != nil && squash.Commit != squash.Tip {
+		// The target has part of the run as a squash. A stand-in that descends from
+		// it makes that the merge base, so the same changes do not meet twice.
+		tree, err := t.Repo.Tree(t.ctx, tip)
+		if err != nil {
+			return "", err
+		}
+		if base, err = t.Repo.CommitTree(t.ctx, tree, []string{tip, squash.Commit}, message, false); err != nil {
+			return "", err
+		}
+	}
+	tree, err := t.clean(t.Repo.Merge(t.ctx, base, t.Commit))
+	if err != nil {
+		return "", err
+	}
+	return t.Repo.CommitTree(t.ctx, tree, []string{tip, t.Commit}, message, true)
+}
+
+func (t *try) clean(m git.Merged, err error) (string, error) {
+	if err == nil && len(m.Conflicts) > 0 {
+		t.res.Paths = listed(m.Conflicts)
+		err = faultf(ledger.Conflict, "it conflicts with the run branch in %s", strings.Join(t.res.Paths, ", "))
+	}
+	return m.Tree, err
+}
+
+func (t *try) advance() error {
+	err := t.Repo.MoveRef(t.ctx, site.BranchRef(t.run.Branch), t.Base, t.Commit)
+	if errors.Is(err, git.ErrRefMoved) {
+		found, _ := t.Repo.Resolve(t.ctx, site.BranchRef(t.run.Branch)) // empty if it is gone
+		return &site.Stray{Branch: t.run.Branch, Tip: t.Base, Found: found}
+	}
+	return err
+}

@@ -1,0 +1,166 @@
+// Package perform carries out the jobs that the scheduler's core has started. A
+// try may be performed any number of times, by one scheduler after another: its
+// steps are adopted or recalled by name, and what it must not do twice it remembers.
+package perform
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/text"
+)
+
+// try is one try of one job.
+type try struct {
+	*site.Site
+	*ledger.Job
+	journal *ledger.Journal
+	run     *ledger.Run // as it was when this process took the try up
+	terms   *ledger.Terms
+	name    string
+	owner   string
+	since   time.Time // when this process took the try up
+
+	ctx   context.Context // for git, which only its limit ends
+	stop  context.Context // for steps, and for a checkout, which is slow and holds no work
+	tree  *trees.Tree
+	token string // the lease in which the try began, once its worktree is ready
+	res   ledger.Result
+
+	before func() (git.Fingerprint, error) // the user's checkout before the agent ran; nil if it is not watched
+}
+
+// fault ends a try for a reason that the core knows how to handle.
+type fault ledger.Reason
+
+func (f *fault) Error() string { return f.Text }
+
+func faultf(code ledger.Code, format string, args ...any) error {
+	return &fault{Code: code, Text: fmt.Sprintf(format, args...)}
+}
+
+// Do performs a job's running try, whose steps are stopped when stop ends. Its only
+// error is a full disk that keeps it from saving someone's work; the try is then still open.
+func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, job *ledger.Job) (ledger.Result, error) {
+	stop = git.WithLimit(stop, max(run.TermsOf(job).Config.Timeout, 10*time.Minute))
+	t := &try{
+		Site: s, Job: job, journal: j, run: run, terms: run.TermsOf(job), ctx: context.WithoutCancel(stop), stop: stop,
+		name: site.TryName(job.Name, len(job.Tries)), owner: Owner(run.ID, job), since: time.Now(),
+	}
+	err := t.perform()
+	if left := t.endSteps(); err == nil {
+		err = left
+	}
+	// A fault comes first whatever its text says: it is read from a step's record, and would come again for ever.
+	if f, ok := errors.AsType[*fault](err); ok {
+		t.res.Fault, t.res.Detail = f.Code, f.Text
+	} else if site.DiskFull(err) {
+		if t.begun() {
+			return t.res, err
+		}
+		t.res.Fault, t.res.Detail = ledger.DiskFull, DiskFullText(err.Error())
+	} else if stray, ok := errors.AsType[*site.Stray](err); ok {
+		t.res.Fault, t.res.Detail = ledger.TipMoved, stray.Error()
+	} else if errors.Is(err, git.ErrSigning) {
+		t.res.Fault, t.res.Detail = ledger.SigningFailed, err.Error()
+	} else if err != nil {
+		t.res.Fault, t.res.Detail = ledger.Broken, err.Error()
+	}
+	t.res.Detail = text.Clip(t.res.Detail, 2*tailBytes)
+	return t.res, nil
+}
+
+func (t *try) perform() error {
+	switch t.Kind {
+	case ledger.JobAgent:
+		defer t.pictureCheckout()()
+		if t.Call.Write {
+			return t.write(t.converse)
+		}
+		return t.read()
+	case ledger.JobManual:
+		return t.write(t.lend)
+	case ledger.JobCommit:
+		return t.commit()
+	case ledger.JobGates:
+		return t.gate(t.Commit)
+	case ledger.JobProof:
+		return t.prove()
+	case ledger.JobIntegrate:
+		return t.integrate()
+	case ledger.JobAdvance:
+		return t.advance()
+	}
+	return fmt.Errorf("this foreman knows no job of kind %q; upgrade it", t.Kind)
+}
+
+// DiskFullText explains a run that is held for lack of space.
+func DiskFullText(detail string) string {
+	return fmt.Sprintf("the disk is full (%s); free some space, as with foreman clean, then foreman resume", text.Clip(text.Line(detail), 200))
+}
+
+// endSteps stops what an earlier performance started and this one did not come
+// to, as when another job has gated the tree since. The worktree is about to be someone else's.
+func (t *try) endSteps() (err error) {
+	stopped, stop := context.WithCancel(t.ctx)
+	stop()
+	entries, _ := os.ReadDir(t.stepDir("")) // a try with no steps has no folder
+	for _, e := range entries {
+		if e.IsDir() && step.Started(t.stepDir(e.Name())) {
+			_, stepErr := step.Run(stopped, t.stepDir(e.Name()), nil)
+			err = errors.Join(err, stepErr)
+		}
+	}
+	return err
+}
+
+// begun reports whether an agent or the user may have been at work in this try.
+func (t *try) begun() bool {
+	return t.Kind == ledger.JobManual || step.Started(t.stepDir("agent"))
+}
+
+func (t *try) ticket() *ledger.Ticket { return t.run.Ticket(t.Ticket) }
+
+func (t *try) attempt() *ledger.Attempt { return t.ticket().Attempts[t.Attempt-1] }
+
+func (t *try) stepDir(step string) string { return site.StepDir(t.journal, t.name+"/"+step) }
+
+// keep gives a commit a ref, so that git never collects it.
+func (t *try) keep(commit string) error {
+	return t.Repo.Keep(t.ctx, site.RefPrefix(t.run.ID)+t.name, commit)
+}
+
+// remember returns what an earlier performance of this try computed, or computes and saves it.
+func remember[T any](t *try, what string, compute func() (T, error)) (value T, err error) {
+	path := t.stepDir(what + ".json")
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &value)
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return value, err
+	}
+	if value, err = compute(); err != nil {
+		return value, err
+	}
+	if data, err = json.Marshal(value); err != nil {
+		return value, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return value, err
+	}
+	return value, renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}

@@ -1,0 +1,182 @@
+package sched
+
+import (
+	"slices"
+
+	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/ledger"
+)
+
+// Pause interrupts the agents and the checks. It counts against no ticket.
+func Pause(tx *ledger.Tx) {
+	Hold(tx, ledger.Reason{Code: ledger.Paused, Text: "the run is paused; go on with foreman resume"})
+}
+
+// Resume lifts a hold, and gives a baseline that failed another go, unless its red gates are to be allowed.
+func Resume(tx *ledger.Tx, allowRed bool) {
+	r := tx.Run
+	if !r.Open() {
+		return
+	}
+	if r.Hold != nil {
+		tx.Add(&ledger.RunResumed{})
+	}
+	if code := baselineBlocker(r).Code; code != "" && code != ledger.BaselineRunning && (code != ledger.BaselineRed || !allowRed) {
+		tx.Add(&ledger.RunRegated{})
+	}
+	if allowRed && !r.AllowRed {
+		tx.Add(&ledger.RunAllowedRed{})
+	}
+}
+
+// Adopt takes a tip that foreman did not make as the run's own. Nothing builds on
+// it or lands before the gates have run there.
+func Adopt(tx *ledger.Tx, tip string) error {
+	if err := stillOpen(tx.Run); err != nil {
+		return err
+	}
+	for _, j := range tx.Run.Jobs {
+		switch {
+		case movesTip(j) && j.Running():
+			return refuse.ErrBusy
+		case advancing(j) && j.Commit == tip:
+			return nil // foreman's own after all, and recorded once the run goes on
+		case advancing(j):
+			Abandon(tx, []*ledger.Job{j}, ledger.TipMoved)
+		}
+	}
+	tx.Add(&ledger.RunAdvanced{Tip: tip}, &ledger.RunRegated{},
+		&ledger.RunNoted{Alarm: true, Text: "you adopted " + tip + " as the run branch's tip; no verifier has read what it adds"})
+	return nil
+}
+
+// MergeTarget queues the gated merge of the target's commit into the run branch, and returns the job's name.
+func MergeTarget(tx *ledger.Tx, head string) string {
+	return queueForLanding(tx, "merge", ledger.JobIntegrate, head)
+}
+
+// GateReplay queues the gates for the run's commits as they were made again on the target, and returns the job's name.
+func GateReplay(tx *ledger.Tx, commit string) string {
+	return queueForLanding(tx, "replay", ledger.JobGates, commit)
+}
+
+// forLanding reports whether a landing waits for the job, which a pause therefore does not stop.
+func forLanding(j *ledger.Job) bool {
+	return j.Kind == ledger.JobIntegrate && len(j.Picks) == 0 || j.Kind == ledger.JobGates && j.Ticket == "" && j.Flow == "" && !j.Baseline
+}
+
+// queueForLanding's job fails at once in a run that is closed, or has no approved gates to run.
+func queueForLanding(tx *ledger.Tx, what string, kind ledger.JobKind, commit string) string {
+	r := tx.Run
+	for _, j := range r.Jobs {
+		if forLanding(j) && j.Kind == kind && j.Commit == commit && j.Result == nil {
+			return j.Name
+		}
+	}
+	spec := &ledger.JobSpec{Name: runJob(r, what, commit), Kind: kind, Commit: commit}
+	if r.Terms == nil || !r.Open() {
+		tx.Add(spec, &ledger.JobEnded{Job: spec.Name, Result: ledger.Result{
+			Fault: ledger.Unapproved, Detail: "run " + r.ID + " is closed, or nothing in it was approved",
+		}})
+		return spec.Name
+	}
+	spec.Gates = allGates(r, nil)
+	tx.Add(spec)
+	return spec.Name
+}
+
+// BeginLanding records that the target is about to move to commit, which holds the work of tip.
+func BeginLanding(tx *ledger.Tx, tip, commit string) error {
+	r := tx.Run
+	if err := stillOpen(r); err != nil {
+		return err
+	}
+	undone := slices.IndexFunc(r.Tickets, func(t *ledger.Ticket) bool { return t.Reverting })
+	switch baseline := baselineBlocker(r); {
+	case r.Landing != nil:
+		return refuse.ErrBusy
+	case r.Tip != tip:
+		return refuse.Guard("the run branch changed meanwhile; look again, then land")
+	case undone >= 0:
+		return refuse.Guard("%s is cancelled, and its revert is not on the run branch yet; land once it is", r.Tickets[undone].ID)
+	case baseline.Code == "" || r.Tip == r.Baseline:
+	case baseline.Code != ledger.BaselineRunning:
+		return refuse.Guard("nothing lands while %s", baseline.Text)
+	default:
+		return refuse.Guard("the gates have yet to run on the run branch; run foreman resume, and land once they pass")
+	}
+	landing := &ledger.Landing{Tip: tip, Commit: commit}
+	for _, t := range r.Tickets {
+		landing.Commits = append(landing.Commits, t.Commits...)
+	}
+	tx.Add(landing)
+	return nil
+}
+
+// EndLanding records whether the target moved, and closes a run that has nothing left to do.
+func EndLanding(tx *ledger.Tx, moved bool) {
+	if tx.Run.Landing == nil {
+		return
+	}
+	if tx.Add(&ledger.LandingEnded{Moved: moved}); !moved {
+		return
+	}
+	c := &core{Tx: tx}
+	for _, t := range tx.Run.Tickets {
+		if t.State == ledger.Integrated && len(t.Commits) == 0 {
+			c.move(t, ledger.Landed, ledger.Reason{})
+		}
+	}
+	c.closeIfDone()
+}
+
+// Unfinished reports whether an approved ticket still has something to give.
+// A failed one has: closing its run would take away the chance to retry it.
+func Unfinished(t *ledger.Ticket) bool {
+	return t.State != ledger.Proposed && t.State != ledger.Landed && t.State != ledger.Reported && t.State != ledger.Cancelled
+}
+
+func (c *core) closeIfDone() {
+	if c.Run.Open() && !slices.ContainsFunc(c.Run.Tickets, Unfinished) &&
+		!slices.ContainsFunc(c.Run.Flows, func(f *ledger.Flow) bool { return f.End == nil }) {
+		Abandon(c.Tx, c.Run.Jobs, ledger.UserCancelled)
+		c.Add(&ledger.RunClosed{})
+	}
+}
+
+// Close ends the run whatever is left. The run branch and the snapshots stay.
+func Close(tx *ledger.Tx) error {
+	r := tx.Run
+	if !r.Open() {
+		return nil
+	}
+	if r.Landing != nil || slices.ContainsFunc(r.Jobs, func(j *ledger.Job) bool { return advancing(j) && j.Running() }) {
+		return refuse.ErrBusy
+	}
+	c := &core{Tx: tx}
+	why := ledger.Reason{Code: ledger.UserCancelled, Text: "the run was closed"}
+	for _, t := range r.Tickets {
+		if t.State.Moving() || t.State == ledger.NeedsUser {
+			c.interrupt(t, why)
+			c.move(t, ledger.Cancelled, why)
+		}
+		if t.Reverting {
+			tx.Add(&ledger.TicketUndoing{Ticket: t.ID, GiveUp: true})
+			c.move(t, ledger.Integrated, reason(ledger.RevertFailed, "it stays on the run branch: the run was closed before its revert"))
+		}
+	}
+	for _, f := range r.Flows {
+		EndFlow(tx, &ledger.FlowEnded{Flow: f.ID, Ending: ledger.StoppedShort, Summary: why.Text})
+	}
+	Abandon(tx, r.Jobs, why.Code)
+	tx.Add(&ledger.RunClosed{})
+	return nil
+}
+
+// EndFlow ends a workflow that is still open, and gives up its calls.
+func EndFlow(tx *ledger.Tx, end *ledger.FlowEnded) {
+	if f := tx.Run.Flow(end.Flow); f != nil && f.End == nil {
+		Abandon(tx, f.Jobs, ledger.UserCancelled)
+		tx.Add(end)
+	}
+}

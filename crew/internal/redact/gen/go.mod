@@ -1,5 +1,0 @@
-module github.com/foreman/foreman/crew/internal/redact/gen
-
-go 1.26
-
-require github.com/BurntSushi/toml v1.6.0

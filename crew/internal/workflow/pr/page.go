@@ -1,0 +1,168 @@
+package pr
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/foreman/foreman/crew/internal/base/redact"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/workflow/audit"
+	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/text"
+)
+
+// GitHub takes 65,536 characters. Escaping makes a goal nine times as long at worst.
+const (
+	maxBody  = 60000
+	maxGoals = 4000
+	maxTitle = 120
+)
+
+// Work is the envelope's account of what is proposed.
+type Work struct {
+	Changes []Artifact      `json:"changes"`
+	Checks  []string        `json:"checks"`
+	Risks   []string        `json:"risks"`
+	Report  string          `json:"report,omitempty"`
+	Audit   *audit.Evidence `json:"audit,omitempty"`
+}
+
+// delivery is how one commit came to be on the run branch.
+type delivery struct {
+	ticket  *ledger.Ticket
+	attempt *ledger.Attempt
+	gates   []ledger.Gate // on the combined tree
+}
+
+// deliveries returns them by commit. A ticket that was reverted has none.
+func deliveries(run *ledger.Run) map[string]delivery {
+	all := map[string]delivery{}
+	for _, t := range run.Tickets {
+		for _, a := range t.Attempts {
+			for _, j := range a.Jobs {
+				if j.Kind != ledger.JobIntegrate || j.Result == nil || t.State == ledger.Cancelled {
+					continue
+				}
+				for _, p := range j.Result.Picks {
+					if p.Ticket == t.ID && len(p.Revert) == 0 {
+						all[p.Commit] = delivery{t, a, j.Result.Gates}
+					}
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (d delivery) verdict() string { return cmp.Or(string(d.attempt.Verdict()), "no verdict") }
+
+func (d delivery) trust() string { return d.verdict() + ", " + string(d.attempt.Assurance) }
+
+func (d delivery) results() string {
+	var parts []string
+	for _, g := range d.gates {
+		if g.Green() {
+			parts = append(parts, g.Command+": passed")
+		} else {
+			parts = append(parts, g.Command+": red at baseline")
+		}
+	}
+	return cmp.Or(strings.Join(parts, "; "), "no gates")
+}
+
+// page is the pull request's text. It comes from the tickets and the checks, never from a worker's report.
+type page struct {
+	title, body string
+	work        Work
+	leftOut     []string
+	made        []redact.Replacement
+
+	options redact.Options
+}
+
+// clean redacts before it cuts, so that no half of a secret is left.
+func (p *page) clean(s string, limit int) string {
+	s, made := redact.Text(text.Plain(s), p.options)
+	p.made = append(p.made, made...)
+	return text.Clip(strings.TrimSpace(s), limit)
+}
+
+func describe(run *ledger.Run, commits []git.Commit, o redact.Options) page {
+	p, owners := page{options: o}, deliveries(run)
+	var goals, tasks, titles, rows []string
+	others := 0
+	for _, c := range commits {
+		d, ok := owners[c.ID]
+		if !ok {
+			others++
+			continue
+		}
+		if goal := d.ticket.Goal; goal != "" && !slices.Contains(goals, goal) {
+			goals = append(goals, goal)
+		} else if task := opening(d.ticket.Section("TASK")); goal == "" && !slices.Contains(tasks, task) {
+			tasks = append(tasks, task) // a ticket that came from no plan is its own goal
+		}
+		id, title, gates := p.clean(d.ticket.ID, 100), text.Line(p.clean(d.ticket.Title, 200)), text.Line(p.clean(d.results(), 1000))
+		titles = append(titles, title)
+		rows = append(rows, fmt.Sprintf("| %s | %.10s | %s | %s | %s |\n",
+			redact.Markdown(id+": "+title), c.ID, redact.Markdown(gates), d.verdict(), d.attempt.Assurance))
+		p.work.Changes = append(p.work.Changes, Artifact{id + ": " + title, "commit", c.ID})
+		p.work.Checks = append(p.work.Checks, fmt.Sprintf("%s: %s; %s", id, gates, d.trust()))
+	}
+	goal := p.clean(strings.Join(slices.Concat(goals, tasks), "\n\n"), maxGoals)
+	switch first, _, _ := strings.Cut(goal, "\n"); {
+	case len(titles) == 1 || len(titles) > 1 && len(goals) != 1:
+		if p.title = titles[0]; len(titles) > 1 {
+			p.title += fmt.Sprintf(" (and %d more)", len(titles)-1)
+		}
+	default:
+		p.title = cmp.Or(first, run.Branch)
+	}
+	p.title = redact.Inert(text.Clip(text.Line(p.title), maxTitle))
+	for _, t := range run.Tickets {
+		if f := run.Flow(t.Flow); f != nil && f.Kind == name {
+			continue // the gate accounts for its correction
+		}
+		if t.State == ledger.Proposed || sched.Unfinished(t) && t.State != ledger.Integrated {
+			p.leftOut = append(p.leftOut, fmt.Sprintf("%s is %s", t.ID, t.State))
+		}
+	}
+	if others > 0 {
+		p.work.Risks = append(p.work.Risks, "No verifier has read "+text.Count(others, "commit")+" from outside any ticket.")
+	}
+	if len(p.leftOut) > 0 {
+		p.work.Risks = append(p.work.Risks, "Not included: "+p.clean(strings.Join(p.leftOut, ", "), 1000)+".")
+	}
+	for _, a := range audits(run) {
+		p.work.Report, p.work.Audit = a.Report, a.Evidence
+		p.work.Changes = append(p.work.Changes, Artifact{a.Report, "audit_report", "audited " + a.Evidence.Commit})
+	}
+	p.body = body(goal, rows, p.work.Risks)
+	return p
+}
+
+const legend = "Gates ran on the combined tree. A verdict comes from a model that saw the ticket and the diff, but not the worker's report. " +
+	"Assurance says whose it was: another model family's (cross-family), the worker's own family's (same-family), " +
+	"nobody's for a lone document (exempt), or waived by the user (self-reviewed)."
+
+func body(goal string, rows, risks []string) string {
+	var b strings.Builder
+	if goal != "" {
+		b.WriteString("## Goal\n\n> " + strings.ReplaceAll(redact.Markdown(goal), "\n", "\n> ") + "\n\n")
+	}
+	b.WriteString("## Tickets\n\n| Ticket | Commit | Gates | Verdict | Assurance |\n|---|---|---|---|---|\n")
+	for i, row := range rows {
+		if b.Len()+len(row) > maxBody {
+			fmt.Fprintf(&b, "\nAnd %d more; each commit's message says how it was checked.\n", len(rows)-i)
+			break
+		}
+		b.WriteString(row)
+	}
+	for _, risk := range risks {
+		b.WriteString("\n" + redact.Markdown(risk) + "\n")
+	}
+	return b.String() + "\n" + legend
+}
