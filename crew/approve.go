@@ -121,7 +121,7 @@ func (c *Crew) Consent(ctx context.Context, agents ...string) error {
 		case repo.Consent[name]:
 		case slices.Contains(agent.NeedConsent(), name):
 			events = append(events, ledger.RepoEvent{Consent: name})
-		case agent.FormatOf(ledger.Agent{Name: name}) == agent.Plain: // a misspelt name must not pass for consent
+		case !agent.IsBuiltIn(name): // a misspelt name must not pass for consent
 			survey, err := c.site.Survey(ctx, c.configured(), false)
 			if err != nil {
 				return err

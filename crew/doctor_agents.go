@@ -16,7 +16,6 @@ import (
 	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
-	"github.com/foreman/foreman/tickets/config"
 )
 
 func (d *doctor) agents(ctx context.Context) Section {
@@ -117,8 +116,8 @@ func (d *doctor) seats(answered []string) Section {
 			switch f := found(seat); {
 			case !f.LoggedIn && !slices.Contains(answered, f.Name):
 				cure = "log in to " + f.Name + "; if you have, foreman doctor --live proves it"
-			case p.works && agent.FormatOf(f.Agent) == agent.Codex && !f.Sandbox && terms.Config.Shell != config.Open:
-				cure = "mend Codex's sandbox, or set `shell: open` in the config"
+			case p.works && !agent.CanWork(f.Agent, terms.Config.Shell):
+				cure = "mend " + f.Name + "'s sandbox, or set `shell: open` in the config"
 			default:
 				return true
 			}

@@ -152,7 +152,7 @@ func (s *Sheet) describeAgents(c config.Config, repo *ledger.Repo) {
 		seats = append(seats, sched.Allowed(c.Roles.Reviewer, &s.survey.Terms, repo)...)
 	}
 	if c.Review == config.ReviewCodex {
-		seats = append(seats, tickets.Seat{Agent: string(agent.Codex)})
+		seats = append(seats, tickets.Seat{Agent: string(c.Review)})
 	}
 	var lines, unmetered []string
 	for _, a := range s.survey.Terms.Agents {

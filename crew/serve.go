@@ -34,8 +34,8 @@ func Serve() {
 }
 
 func watchStream(format string) func(line []byte) (busy, abort bool) {
-	if f := agent.Format(format); f != "" && f != agent.Plain {
-		return agent.NewWatch(f).Line
+	if format != "" {
+		return agent.NewWatch(agent.Protocol(format)).Line
 	}
 	return nil
 }

@@ -128,7 +128,7 @@ func codexModels(ctx context.Context, program string, env []string) (models []st
 // Allowance returns how much of Codex's weekly limit is used. It is nil for
 // another agent, and for an account with no such limit. It calls no model.
 func Allowance(ctx context.Context, a ledger.Agent, env []string) (*ledger.Allowance, error) {
-	if FormatOf(a) != Codex || len(a.Command) == 0 {
+	if ProtocolOf(a) != Codex || len(a.Command) == 0 {
 		return nil, nil
 	}
 	type window struct {

@@ -15,7 +15,7 @@ import (
 
 // builtin is what foreman knows of a CLI before it meets it.
 type builtin struct {
-	format  Format
+	format  Protocol
 	family  string
 	npm     string
 	consent bool            // it bills another account

@@ -17,20 +17,20 @@ import (
 	"github.com/foreman/foreman/tickets/config"
 )
 
-// Format is the form of an agent's output.
-type Format string
+// Protocol is the form of an agent's output.
+type Protocol string
 
 // The formats. Each but Plain is also the name of the built-in agent that writes it.
 const (
-	Claude Format = "claude"
-	Codex  Format = "codex"
-	Gemini Format = "gemini"
-	Plain  Format = "plain"
+	Claude Protocol = "claude"
+	Codex  Protocol = "codex"
+	Gemini Protocol = "gemini"
+	Plain  Protocol = "plain"
 )
 
-// FormatOf returns the format that a writes.
-func FormatOf(a ledger.Agent) Format {
-	if f := Format(a.Name); !a.Custom && (f == Claude || f == Codex || f == Gemini) {
+// ProtocolOf returns the format that a writes.
+func ProtocolOf(a ledger.Agent) Protocol {
+	if f := Protocol(a.Name); !a.Custom && (f == Claude || f == Codex || f == Gemini) {
 		return f
 	}
 	return Plain
@@ -40,37 +40,27 @@ func FormatOf(a ledger.Agent) Format {
 type Call struct {
 	Agent   ledger.Agent
 	Seat    tickets.Seat
-	Write   bool            // it may edit Dir; otherwise it only reads
-	Dir     string          // a linked git worktree, and the process's working directory
-	Scratch string          // an existing private folder for this call, outside any repository
-	Cache   string          // a lasting folder for the build caches of confined commands
-	Read    []string        // folders outside Dir that it must be able to read
-	Prompt  string          // unused when Review is set
+	Write   bool     // it may edit Dir; otherwise it only reads
+	Dir     string   // a linked git worktree, and the process's working directory
+	Scratch string   // an existing private folder for this call, outside any repository
+	Cache   string   // a lasting folder for the build caches of confined commands
+	Read    []string // folders outside Dir that it must be able to read
+	Prompt  string
 	Session *ledger.Session // the conversation to continue, if this agent can do that in Dir
 	Shell   config.Shell
-	Allow   []string // the only commands of a confined worker with no sandbox
-	Network bool     // inside the sandbox
-	Env     []string // the whole base environment
-	Review  *Review  // use Codex's own review mode
-}
-
-// Review is a job for Codex's review mode. It has exactly one target.
-type Review struct {
-	Base        string // a ref, which Codex does not check
-	Commit      string
-	Uncommitted bool
-	Prompt      string
-
-	Instructions string // guidance, whatever the target
+	Allow   []string            // the only commands of a confined worker with no sandbox
+	Network bool                // inside the sandbox
+	Env     []string            // the whole base environment
+	Review  *ledger.CodexReview // use Codex's own review mode
 }
 
 // Process is what to run, in the call's Dir.
 type Process struct {
-	Argv    []string
-	Env     []string
-	Stdin   string
-	Format  Format
-	Resumed bool // false means that the agent knows nothing but this prompt
+	Argv     []string
+	Env      []string
+	Stdin    string
+	Protocol Protocol
+	Resumed  bool // false means that the agent knows nothing but this prompt
 }
 
 // Prepare returns the process for a call, and writes the files that it needs
@@ -80,13 +70,13 @@ func Prepare(c Call) (Process, error) {
 	if err := c.check(); err != nil {
 		return Process{}, err
 	}
-	format := FormatOf(c.Agent)
+	format := ProtocolOf(c.Agent)
 	p := Process{
-		Argv:    slices.Clone(c.Agent.Command),
-		Env:     envFor(format, c.Env),
-		Stdin:   c.Prompt,
-		Format:  format,
-		Resumed: resumable(c.Agent, c.Session, c.Dir) && c.Review == nil,
+		Argv:     slices.Clone(c.Agent.Command),
+		Env:      envFor(format, c.Env),
+		Stdin:    c.Prompt,
+		Protocol: format,
+		Resumed:  resumable(c.Agent, c.Session, c.Dir) && c.Review == nil,
 	}
 	var err error
 	switch format {
@@ -109,9 +99,9 @@ func (c Call) check() error {
 	switch {
 	case len(c.Agent.Command) == 0:
 		return fmt.Errorf("agent %q has no command", c.Agent.Name)
-	case c.Review != nil && (FormatOf(c.Agent) != Codex || c.Write):
+	case c.Review != nil && (ProtocolOf(c.Agent) != Codex || c.Write):
 		return errors.New("review mode is Codex's own, and read-only")
-	case FormatOf(c.Agent) == Plain:
+	case ProtocolOf(c.Agent) == Plain:
 		return nil
 	}
 	for _, dir := range append([]string{c.Dir, c.Scratch, c.cache()}, c.Read...) {
@@ -151,13 +141,13 @@ func resumable(a ledger.Agent, s *ledger.Session, dir string) bool {
 	if s == nil || s.Agent != a.Name || len(s.ID) != 36 || uuid.Validate(s.ID) != nil {
 		return false
 	}
-	format := FormatOf(a)
+	format := ProtocolOf(a)
 	return format == Claude || format == Codex || format == Gemini && s.Dir == dir
 }
 
 // Confinement says in one phrase what a worker's commands can reach.
 func Confinement(a ledger.Agent, shell config.Shell, network bool) string {
-	switch format := FormatOf(a); {
+	switch format := ProtocolOf(a); {
 	case format == Plain:
 		return "not confined: a configured agent runs with your rights"
 	case !confined(shell):
@@ -176,7 +166,7 @@ func Confinement(a ledger.Agent, shell config.Shell, network bool) string {
 // conversation where that can be continued. Argv is nil for an agent with no
 // such mode. The CLI asks the person for its own permissions.
 func Interactive(a ledger.Agent, seat tickets.Seat, session *ledger.Session, dir string, env []string) (argv, environ []string) {
-	format := FormatOf(a)
+	format := ProtocolOf(a)
 	argv, environ = slices.Clone(a.Command), envFor(format, env)
 	resume := resumable(a, session, dir)
 	switch format {
@@ -203,3 +193,24 @@ func Interactive(a ledger.Agent, seat tickets.Seat, session *ledger.Session, dir
 	}
 	return argv, environ
 }
+
+// Capabilities is what an agent can do.
+type Capabilities struct {
+	ReportsActivity bool // its output says what it reads, edits and runs
+	Confinable      bool // a reader can be kept from writing, and a worker from an open shell
+	ReaderHasShell  bool // a reader can run commands, such as the tests
+}
+
+// CapabilitiesOf returns what a can do.
+func CapabilitiesOf(a ledger.Agent) Capabilities {
+	f := ProtocolOf(a)
+	return Capabilities{f != Plain, f != Plain, f == Plain || f == Codex}
+}
+
+// CanWork reports whether a can be a worker under the config's shell setting.
+func CanWork(a ledger.Agent, shell config.Shell) bool {
+	return ProtocolOf(a) != Codex || a.Sandbox || !confined(shell)
+}
+
+// IsBuiltIn reports whether name is an agent that needs no entry in the config.
+func IsBuiltIn(name string) bool { return ProtocolOf(ledger.Agent{Name: name}) != Plain }

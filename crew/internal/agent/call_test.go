@@ -184,9 +184,9 @@ func TestCallsThatAreRefused(t *testing.T) {
 		"has no command":   {"claude", func(c *Call) { c.Agent.Command = nil }},
 		"not an absolute":  {"claude", func(c *Call) { c.Read = []string{"--flag"} }},
 		"prompt is empty":  {"claude", func(c *Call) { c.Prompt = "\n" }},
-		"Codex's own":      {"claude", func(c *Call) { c.Review = &Review{Base: "main"} }},
-		"target, not 0":    {"codex", func(c *Call) { c.Review = &Review{} }},
-		"target, not 2":    {"codex", func(c *Call) { c.Review = &Review{Base: "main", Prompt: "x"} }},
+		"Codex's own":      {"claude", func(c *Call) { c.Review = &ledger.CodexReview{Base: "main"} }},
+		"target, not 0":    {"codex", func(c *Call) { c.Review, c.Prompt = &ledger.CodexReview{}, "" }},
+		"target, not 2":    {"codex", func(c *Call) { c.Review = &ledger.CodexReview{Base: "main", Uncommitted: true} }},
 		"set `shell: open": {"codex", func(c *Call) { c.Write, c.Agent.Sandbox, c.Shell = true, false, "" }},
 		"with a comma":     {"gemini", func(c *Call) { c.Scratch = filepath.Join(c.Scratch, "a,b") }},
 	} {
@@ -222,7 +222,7 @@ func TestCustomAgent(t *testing.T) {
 	c.Agent.Custom, c.Agent.Command = true, []string{"/bin/mine", "--headless"}
 	c.Session = &ledger.Session{Agent: "claude", ID: sessionID}
 	p := prepare(t, c)
-	if p.Format != Plain || p.Resumed || !slices.Equal(p.Argv, c.Agent.Command) || environ.Get(p.Env, "FOREMAN_MODEL") != "m" {
+	if p.Protocol != Plain || p.Resumed || !slices.Equal(p.Argv, c.Agent.Command) || environ.Get(p.Env, "FOREMAN_MODEL") != "m" {
 		t.Errorf("%+v", p)
 	}
 	if argv, _ := Interactive(c.Agent, c.Seat, nil, c.Dir, nil); argv != nil {

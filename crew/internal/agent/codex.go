@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )
 
@@ -83,18 +84,18 @@ func prepareCodex(c Call, p *Process) error {
 	prompt := c.Prompt
 	switch r := c.Review; {
 	case r != nil:
-		target, err := r.target()
+		target, err := reviewTarget(r, prompt)
 		if err != nil {
 			return err
 		}
-		if r.Instructions != "" {
-			set("developer_instructions=" + toml(r.Instructions))
+		if target != "-" && prompt != "" {
+			set("developer_instructions=" + toml(prompt))
 		}
 		if c.Seat.Model != "" {
 			set("review_model=" + toml(c.Seat.Model))
 		}
-		p.Argv, p.Stdin, prompt = append(p.Argv, "review", target), "", r.Prompt
-		if prompt == "" {
+		p.Argv, p.Stdin = append(p.Argv, "review", target), ""
+		if target != "-" {
 			return nil
 		}
 	case p.Resumed:
@@ -107,8 +108,8 @@ func prepareCodex(c Call, p *Process) error {
 	return err
 }
 
-// target returns the argument that names what to review.
-func (r Review) target() (string, error) {
+// reviewTarget returns the argument that names what to review.
+func reviewTarget(r *ledger.CodexReview, prompt string) (string, error) {
 	var args []string
 	if r.Base != "" {
 		args = append(args, "--base="+r.Base)
@@ -119,7 +120,7 @@ func (r Review) target() (string, error) {
 	if r.Uncommitted {
 		args = append(args, "--uncommitted")
 	}
-	if r.Prompt != "" {
+	if len(args) == 0 && prompt != "" {
 		args = append(args, "-")
 	}
 	if len(args) != 1 {

@@ -17,7 +17,7 @@ func TestDecodeAgreesWithTheStandardLibrary(t *testing.T) {
 	agree[geminiEvent](t, Gemini)
 }
 
-func agree[E any](t *testing.T, f Format) {
+func agree[E any](t *testing.T, f Protocol) {
 	t.Helper()
 	lines := [][]byte{
 		[]byte(`{"type":7,"content":"after a wrong type","message":[1]}`), []byte(`{"type":"a"} trailing`),

@@ -23,7 +23,7 @@ func WithoutGitHub(env []string) []string {
 
 // owner returns the built-in agent whose family a variable belongs to, if any.
 // Cloud credentials belong to none: Claude and Codex can both be served from a cloud.
-func owner(name string) Format {
+func owner(name string) Protocol {
 	switch {
 	case hasPrefix(name, "ANTHROPIC_", "CLAUDE_", "CLAUDECODE"):
 		return Claude
@@ -42,7 +42,7 @@ var inherited = []string{
 }
 
 // envFor returns what an agent may see of env.
-func envFor(f Format, env []string) []string {
+func envFor(f Protocol, env []string) []string {
 	return dropEnv(WithoutGitHub(env), func(name, _ string) bool {
 		family := owner(name)
 		return f != Plain && (family != "" && family != f || slices.Contains(inherited, name))

@@ -77,7 +77,7 @@ var mention = sync.OnceValue(func() *regexp.Regexp {
 // attaches reports whether the CLI might put a file into the prompt for an
 // @word in s. Claude takes the word for a path, and Gemini for part of a name.
 func (c Call) attaches(s string) bool {
-	if format := FormatOf(c.Agent); format != Claude {
+	if format := ProtocolOf(c.Agent); format != Claude {
 		return format == Gemini && strings.Contains(s, "@")
 	}
 	return slices.ContainsFunc(mention().FindAllStringSubmatch(s, -1), func(m []string) bool {
@@ -101,7 +101,7 @@ type rules struct {
 // project that it does not trust.
 func (c Call) rules() rules {
 	const maxRules = 32 << 10
-	own := map[Format]string{Claude: "CLAUDE.md", Gemini: "GEMINI.md"}[FormatOf(c.Agent)]
+	own := map[Protocol]string{Claude: "CLAUDE.md", Gemini: "GEMINI.md"}[ProtocolOf(c.Agent)]
 	// Through a root, a link cannot bring in a file from elsewhere on the machine.
 	root, err := os.OpenRoot(c.Dir)
 	if err != nil {

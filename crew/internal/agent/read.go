@@ -37,7 +37,7 @@ type ending struct {
 // Read returns the outcome of a call that has ended, in bounded memory. Exit is
 // -1 after a signal. Prior is the conversation that was resumed, if any. Now is
 // when the call ended, in the zone that it ran in: Codex gives resets in local time.
-func Read(f Format, stdout, stderr io.Reader, exit int, prior *ledger.Session, now time.Time) Outcome {
+func Read(f Protocol, stdout, stderr io.Reader, exit int, prior *ledger.Session, now time.Time) Outcome {
 	d := NewDecoder(f)
 	t := &d.tally
 	end := ending{exit: exit, stderr: strings.TrimSpace(text.Plain(tail(stderr))), now: now}

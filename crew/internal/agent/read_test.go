@@ -19,7 +19,7 @@ import (
 
 // capture is the output of a real CLI, talking to a scripted model.
 type capture struct {
-	format         Format
+	format         Protocol
 	stdout, stderr []byte
 	exit           int
 }
@@ -38,7 +38,7 @@ func captures(t testing.TB) map[string]capture {
 	all := map[string]capture{}
 	for line := range strings.Lines(string(index)) {
 		name, exit, _ := strings.Cut(strings.TrimSpace(line), " ")
-		c := capture{format: Format(path.Dir(name))}
+		c := capture{format: Protocol(path.Dir(name))}
 		c.stdout, _ = os.ReadFile("testdata/" + name + ".jsonl")
 		c.stderr, _ = os.ReadFile("testdata/" + name + ".stderr")
 		if c.exit, err = strconv.Atoi(exit); err != nil || c.stdout == nil && c.stderr == nil {
@@ -229,7 +229,7 @@ const (
 
 func TestLongLines(t *testing.T) {
 	for i, tc := range []struct {
-		format Format
+		format Protocol
 		stream string
 		size   int64
 		fault  ledger.Code

@@ -213,18 +213,18 @@ func TestRealCodexReview(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "codex")
 	r.Sh(r.dir, "echo new >new.txt && git add new.txt && git commit -qm new")
-	c := r.call("")
-	c.Review = &Review{Base: "main", Instructions: "End with \"MARKER\".\nThank you."}
+	c := r.call("End with \"MARKER\".\nThank you.")
+	c.Review = &ledger.CodexReview{Base: "main"}
 	res := r.run(c, ms.Run("touch touched"), ms.Review("One fault.\nMARKER", filepath.Join(r.dir, "new.txt"), "[P1] Wrong"))
 	r.holds("the reply", res.Reply, "One fault.\nMARKER", "[P1] Wrong")
-	r.holds("the request", res.last.Text, c.Review.Instructions)
+	r.holds("the request", res.last.Text, c.Prompt)
 	if res.Usage.UnknownTokens != 1 || res.last.Effort != "high" {
 		t.Errorf("usage %+v, effort %q", res.Usage, res.last.Effort)
 	}
 	r.changed("")
 
-	c = r.call("")
-	c.Review = &Review{Prompt: "--base ONLY-TEXT"}
+	c = r.call("--base ONLY-TEXT")
+	c.Review = &ledger.CodexReview{}
 	res = r.run(c, ms.Review("", ""))
 	r.holds("the request", res.last.Text, "--base ONLY-TEXT")
 	if res.Fault != ledger.EmptyReply {

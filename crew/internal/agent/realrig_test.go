@@ -174,7 +174,7 @@ func (r *rig) run(c Call, first modelserver.Step, rest ...modelserver.Step) resu
 		go r.meanwhile(ctx, cmd.Process.Pid)
 	}
 	var res result
-	watch, lines := NewWatch(p.Format), bufio.NewScanner(io.TeeReader(pipe, &stdout))
+	watch, lines := NewWatch(p.Protocol), bufio.NewScanner(io.TeeReader(pipe, &stdout))
 	lines.Buffer(nil, maxLine)
 	for lines.Scan() {
 		if _, abort := watch.Line(lines.Bytes()); abort && !res.aborted {
@@ -184,7 +184,7 @@ func (r *rig) run(c Call, first modelserver.Step, rest ...modelserver.Step) resu
 	}
 	_ = cmd.Wait()
 	r.t.Logf("stderr: %s", &stderr)
-	res.Outcome = Read(p.Format, &stdout, &stderr, cmd.ProcessState.ExitCode(), c.Session, time.Now())
+	res.Outcome = Read(p.Protocol, &stdout, &stderr, cmd.ProcessState.ExitCode(), c.Session, time.Now())
 	res.last, res.requests = script.Last(), len(script.Requests())
 	r.t.Logf("outcome: %+v\ntools: %v\nresults: %.250q", res.Outcome, res.last.Tools, res.last.Results)
 	if res.Session != nil {

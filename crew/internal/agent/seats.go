@@ -56,7 +56,7 @@ func DefaultReviewers(found []Found) []tickets.Seat {
 }
 
 func (b builtin) usable(found []Found) bool {
-	return slices.ContainsFunc(found, func(f Found) bool { return FormatOf(f.Agent) == b.format && f.Problem == "" })
+	return slices.ContainsFunc(found, func(f Found) bool { return ProtocolOf(f.Agent) == b.format && f.Problem == "" })
 }
 
 // CheckSeat returns why a seat cannot be used, with the cure, or nil.

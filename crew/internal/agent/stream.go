@@ -148,7 +148,7 @@ type Decoder struct {
 }
 
 // NewDecoder returns a Decoder for a format.
-func NewDecoder(f Format) *Decoder {
+func NewDecoder(f Protocol) *Decoder {
 	switch f {
 	case Claude:
 		return &Decoder{dialect: &claudeStream{}}
@@ -178,7 +178,7 @@ func (d *Decoder) Line(line []byte) []ledger.Activity {
 type Watch struct{ decoder *Decoder }
 
 // NewWatch returns a Watch for a format.
-func NewWatch(f Format) *Watch { return &Watch{NewDecoder(f)} }
+func NewWatch(f Protocol) *Watch { return &Watch{NewDecoder(f)} }
 
 // Line takes the next line of stdout, which may be cut short. Busy means that a
 // command is running, so silence is no stall. Abort means that the CLI keeps

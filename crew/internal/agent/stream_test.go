@@ -11,7 +11,7 @@ import (
 	"github.com/foreman/foreman/ledger"
 )
 
-func transcript(f Format, lines ...[]byte) (all []string) {
+func transcript(f Protocol, lines ...[]byte) (all []string) {
 	d := NewDecoder(f)
 	for _, line := range lines {
 		for _, a := range d.Line(line) {
@@ -60,7 +60,7 @@ func TestDecoder(t *testing.T) {
 
 func TestActivitiesAreBoundedText(t *testing.T) {
 	long := strings.Repeat("é", maxText)
-	for format, line := range map[Format]string{
+	for format, line := range map[Protocol]string{
 		Plain: "\x1b[2Ja" + long,
 		Codex: `{"type":"item.completed","item":{"type":"agent_message","text":"\u001b[2Ja` + long + `"}}`,
 	} {

@@ -40,11 +40,7 @@ func (r *Reader) Read(each func(ledger.Activity)) (ended bool, err error) {
 		return info.Exit != nil, err
 	}
 	if r.decoder == nil {
-		format := agent.Format(info.Format)
-		if format == "" {
-			format = agent.Plain
-		}
-		r.decoder = agent.NewDecoder(format)
+		r.decoder = agent.NewDecoder(agent.Protocol(info.Format))
 	}
 	f, err := os.Open(step.Stdout(r.dir))
 	if errors.Is(err, fs.ErrNotExist) {

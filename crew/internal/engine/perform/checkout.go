@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/tickets/config"
 )
@@ -16,7 +17,7 @@ var beforehand singleflight.Group
 // pictureCheckout begins to picture the user's checkout, which in a large one takes as long as
 // preparing the worktree and so runs beside it. The function that it returns waits for the end.
 func (t *try) pictureCheckout() (wait func()) {
-	if who, _ := t.terms.Agent(t.Last().Seat.Agent); !t.Call.Write && !who.Custom {
+	if who, _ := t.terms.Agent(t.Last().Seat.Agent); !t.Call.Write && agent.CapabilitiesOf(who).Confinable {
 		return func() {}
 	}
 	t.before = sync.OnceValues(func() (git.Fingerprint, error) {

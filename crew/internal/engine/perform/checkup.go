@@ -99,7 +99,7 @@ func ping(ctx context.Context, env site.Env, terms *ledger.Terms, seat tickets.S
 	dir := filepath.Join(temp, "step")
 	exit, err := step.Run(ctx, dir, func() (step.Spec, error) {
 		p, err := agent.Prepare(call)
-		return step.Spec{Argv: p.Argv, Dir: call.Dir, Env: p.Env, Stdin: p.Stdin, Format: string(p.Format), Timeout: pingTimeout}, err
+		return step.Spec{Argv: p.Argv, Dir: call.Dir, Env: p.Env, Stdin: p.Stdin, Format: string(p.Protocol), Timeout: pingTimeout}, err
 	})
 	switch {
 	case err != nil:

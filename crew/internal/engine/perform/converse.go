@@ -112,7 +112,7 @@ func readOutcome(dir string, who ledger.Agent, exit step.Exit, session *ledger.S
 		defer func() { _ = f.Close() }()
 		streams[i] = f
 	}
-	out := agent.Read(agent.FormatOf(who), streams[0], streams[1], exit.Code, session, exit.Ended.Local())
+	out := agent.Read(agent.ProtocolOf(who), streams[0], streams[1], exit.Code, session, exit.Ended.Local())
 	// A reset that has passed already is one that the provider rounded down.
 	if !out.Resets.IsZero() && out.Resets.Before(exit.Ended.Add(-time.Second)) {
 		out.Resets = exit.Ended.Add(time.Minute)
@@ -138,7 +138,7 @@ func (t *try) launch(who ledger.Agent, name string, session *ledger.Session, res
 	call := agent.Call{
 		Agent: who, Seat: t.Last().Seat, Write: t.Call.Write, Dir: t.tree.Dir, Session: session,
 		Scratch: filepath.Join(scratchDir(t.Site, t.owner), name), Cache: filepath.Join(t.Env.CacheDir(), "build"),
-		Read: []string{t.materialDir()}, Shell: c.Shell, Network: c.Network,
+		Read: []string{t.materialDir()}, Shell: c.Shell, Network: c.Network, Review: t.Call.Review,
 		Env: t.env().With("FOREMAN_ROLE", string(t.Call.Role)).With("FOREMAN_TICKET", cmp.Or(t.Ticket, t.Flow)).
 			With("FOREMAN_ATTEMPT", strconv.Itoa(cmp.Or(t.Attempt, len(t.Tries)))),
 	}
@@ -159,7 +159,6 @@ func (t *try) launch(who ledger.Agent, name string, session *ledger.Session, res
 		} else if err != nil {
 			return step.Spec{}, faultf(ledger.Broken, "%v", err)
 		}
-		call.Review = t.codexReview(call.Prompt)
 		if p, err = agent.Prepare(call); err != nil {
 			return step.Spec{}, faultf(ledger.Misconfigured, "%v", err)
 		}
@@ -168,20 +167,9 @@ func (t *try) launch(who ledger.Agent, name string, session *ledger.Session, res
 		}
 	}
 	return step.Spec{
-		Argv: p.Argv, Dir: t.tree.Dir, Env: p.Env, Stdin: p.Stdin, Format: string(p.Format),
+		Argv: p.Argv, Dir: t.tree.Dir, Env: p.Env, Stdin: p.Stdin, Format: string(p.Protocol),
 		Timeout: cmp.Or(t.Call.Timeout, c.Timeout), Stall: c.Stall,
 	}, nil
-}
-
-func (t *try) codexReview(prompt string) *agent.Review {
-	switch r := t.Call.Review; {
-	case r == nil:
-		return nil
-	case r.Base == "" && r.Commit == "" && !r.Uncommitted:
-		return &agent.Review{Prompt: prompt}
-	default:
-		return &agent.Review{Base: r.Base, Commit: r.Commit, Uncommitted: r.Uncommitted, Instructions: prompt}
-	}
 }
 
 // listen records that a worker has its messages as soon as its stream shows the
@@ -204,7 +192,7 @@ func (t *try) listen(dir string, who ledger.Agent) func(proved bool) {
 	go func() {
 		heard := false
 		_ = transcript.New(dir, 0).Follow(ctx, func(a ledger.Activity) {
-			if !heard && a.Kind != ledger.Warned && (who.Custom || a.Kind != ledger.Printed) {
+			if !heard && a.Kind != ledger.Warned && (a.Kind != ledger.Printed || !agent.CapabilitiesOf(who).ReportsActivity) {
 				heard = true
 				record()
 				cancel()

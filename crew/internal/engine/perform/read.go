@@ -1,6 +1,7 @@
 package perform
 
 import (
+	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/runner/local/trees"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -36,5 +37,5 @@ func (t *try) read() error {
 func (t *try) runsTests() bool {
 	a, _ := t.terms.Agent(t.Last().Seat.Agent)
 	judges := t.Call.Role == tickets.RoleVerifier || t.Call.Role == tickets.RoleReviewer
-	return t.Flow == "" && judges && (a.Custom || a.Name == "codex")
+	return t.Flow == "" && judges && agent.CapabilitiesOf(a).ReaderHasShell
 }

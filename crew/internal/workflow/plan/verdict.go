@@ -6,6 +6,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/workflow/flow"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/verify"
@@ -69,10 +70,11 @@ func (v Verdict) Position() string {
 // ReadVerdict reads a usable answer. A command agent has no stream that could
 // show what it read, so its audit is taken at its word, and the user is told so.
 func ReadVerdict(f *flow.Flow, who string, a flow.Answer) (Verdict, error) {
-	agent, _ := f.Terms.Agent(a.Seat.Agent)
-	v := parseVerdict(a, agent.Custom)
-	if v.Who = who; v.Ships() && agent.Custom {
-		return v, f.Note(agent.Name + " is a command with no event stream, so its audits are taken at its word")
+	auditor, _ := f.Terms.Agent(a.Seat.Agent)
+	streamless := !agent.CapabilitiesOf(auditor).ReportsActivity
+	v := parseVerdict(a, streamless)
+	if v.Who = who; v.Ships() && streamless {
+		return v, f.Note(auditor.Name + " is a command with no event stream, so its audits are taken at its word")
 	}
 	return v, nil
 }

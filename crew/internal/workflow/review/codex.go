@@ -14,7 +14,7 @@ import (
 )
 
 // Codex is the reviewing agent's name.
-const Codex = string(agent.Codex)
+const Codex = "codex"
 
 // Reserve is the percentage of the weekly allowance that a landing leaves to the user.
 const Reserve = 10
