@@ -74,6 +74,9 @@ func Main(args []string) int {
 	if err != nil && !a.started { // cobra itself turned the line down
 		err = badInput("%v\nSee %s --help", err, cmd.CommandPath())
 	}
+	if e, ok := errors.AsType[*os.PathError](err); ok && e.Path == os.Stdout.Name() && errors.Is(e, syscall.EPIPE) {
+		return 128 + int(syscall.SIGPIPE) // the reader has had enough, as head has: end as any program does then
+	}
 	if errors.Is(err, context.Canceled) {
 		err = stoppedShort("interrupted")
 	}

@@ -156,6 +156,10 @@ func (r *Repo) once(ctx context.Context, c Cmd) (string, error) {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("git %s: %w", c.Args[0], context.Cause(ctx))
 	case errors.As(err, &exit):
+		// git writes straight to a file, so a reader that has gone shows as git's death.
+		if file, ok := c.Stdout.(*os.File); ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGPIPE {
+			return "", &os.PathError{Op: "write", Path: file.Name(), Err: syscall.EPIPE}
+		}
 		return out, &Error{Args: c.Args, Dir: r.Root, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fmt.Errorf("git is not on PATH: install git %s or newer: %w", minVersion, err)
