@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/foreman/foreman/ledger/disk"
 )
 
 // File follows one journal whose events are of type E. It is not safe for
@@ -38,7 +40,7 @@ func (f *File[E]) Read(fold func(*Line[E]) error) error {
 	}
 	defer func() { _ = file.Close() }()
 	// The lock keeps out a line that is written but then fails to sync, and is taken back.
-	if err := lock(file, syscall.LOCK_SH); err != nil {
+	if err := disk.Flock(file, syscall.LOCK_SH); err != nil {
 		return err
 	}
 	return f.catchUp(file, fold)
@@ -56,7 +58,7 @@ func (f *File[E]) Append(fold func(*Line[E]) error, decide func() (time.Time, []
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	if err := lock(file, syscall.LOCK_EX); err != nil {
+	if err := disk.Flock(file, syscall.LOCK_EX); err != nil {
 		return err
 	}
 	if err := f.catchUp(file, fold); err != nil {
@@ -93,7 +95,7 @@ func (f *File[E]) write(file *os.File, data []byte) error {
 		return err
 	}
 	dir := filepath.Dir(f.Path)
-	return errors.Join(syncDir(dir), syncDir(filepath.Dir(dir)))
+	return errors.Join(disk.SyncDir(dir), disk.SyncDir(filepath.Dir(dir)))
 }
 
 func (f *File[E]) catchUp(file *os.File, fold func(*Line[E]) error) error {
@@ -132,20 +134,4 @@ func (f *File[E]) explain(err error) error {
 	}
 	return fmt.Errorf("the journal %s is damaged at line %d: %w. Nothing was changed; restore it from a backup, "+
 		"or move its folder away to give it up (its work stays under refs/foreman/)", f.Path, f.seq+1, err)
-}
-
-func lock(file *os.File, how int) error {
-	for {
-		if err := syscall.Flock(int(file.Fd()), how); !errors.Is(err, syscall.EINTR) {
-			return err
-		}
-	}
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

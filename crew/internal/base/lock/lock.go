@@ -1,5 +1,5 @@
-// Package lock shows that a process is alive by the file lock it holds. The
-// kernel gives the lock back however the process ends, and waiting for it costs nothing.
+// Package lock shows that a process is alive by the file lock it holds. The kernel
+// releases the lock however the process ends, and waiting for it needs no polling.
 package lock
 
 import (
@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/foreman/foreman/ledger/disk"
 )
 
 // Lock is a held lock.
@@ -36,10 +38,11 @@ func Taken(path string) bool {
 	}
 	l := &Lock{f}
 	defer l.Release()
-	return errors.Is(syscall.Flock(int(f.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+	return errors.Is(disk.Flock(f, syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
-// Shared reports whether anyone holds the lock, alone or not. Two who ask at once may see each other.
+// Shared reports whether anyone holds the lock, alone or not.
+// It takes the lock for an instant, so two callers at the same time may mistake each other for a holder.
 func Shared(path string) bool {
 	l, err := Try(path)
 	l.Release()
@@ -53,10 +56,10 @@ func Freed(ctx context.Context, path string) error {
 	return err
 }
 
-// Release gives the lock back, even if a child process has inherited it. A nil Lock has nothing to give.
+// Release gives the lock back, even if a child process has inherited it. It does nothing to a nil Lock.
 func (l *Lock) Release() {
 	if l != nil {
-		_ = syscall.Flock(int(l.Fd()), syscall.LOCK_UN)
+		_ = disk.Flock(l.File, syscall.LOCK_UN)
 		_ = l.Close()
 	}
 }
@@ -71,7 +74,7 @@ func wait(ctx context.Context, path string, how int) (*Lock, error) {
 		l, err := acquire(path, how)
 		select {
 		case got <- outcome{l, err}:
-		case <-ctx.Done(): // the system call cannot be called off, so its late prize is given back
+		case <-ctx.Done(): // flock cannot be cancelled, so release the lock if it arrives after the caller gave up
 			l.Release()
 		}
 	}()
@@ -91,10 +94,7 @@ func acquire(path string, how int) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		err = syscall.Flock(int(f.Fd()), how)
-	}
-	if err != nil {
+	if err := disk.Flock(f, how); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return &Lock{f}, nil

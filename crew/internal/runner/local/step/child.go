@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 )
 
@@ -26,9 +26,12 @@ func spawn(dir string, o order, token string, streams *streams) (*child, error) 
 	if _, err := os.Stat(workDir); err != nil {
 		return nil, err // exec would blame the program
 	}
-	path, err := lookPath(argv[0], env)
-	if err != nil {
-		return nil, err
+	path := argv[0]
+	if !strings.Contains(path, "/") {
+		path = environ.LookPath(env, path)
+	}
+	if path == "" {
+		return nil, fmt.Errorf("%q is not on PATH", argv[0])
 	}
 	cmd := &exec.Cmd{
 		Path: path, Args: argv, Dir: workDir, Env: env,
@@ -46,26 +49,6 @@ func spawn(dir string, o order, token string, streams *streams) (*child, error) 
 	c := &child{exited: make(chan syscall.WaitStatus, 1), reaped: make(chan struct{})}
 	go c.reap(cmd.Process.Pid)
 	return c, nil
-}
-
-// lookPath skips the relative directories of PATH, through which a worktree
-// could supply the program.
-func lookPath(name string, env []string) (string, error) {
-	if strings.Contains(name, "/") {
-		return name, nil
-	}
-	var dirs string
-	for _, entry := range env {
-		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
-			dirs = value
-		}
-	}
-	for _, dir := range filepath.SplitList(dirs) {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%q is not on PATH", name)
 }
 
 // reap collects the main process and every adopted orphan.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/foreman/foreman/ledger/disk"
 )
 
 // lockFD is where a supervisor finds the lock that it inherits.
@@ -98,5 +100,5 @@ func prepare(dir, prompt string) error {
 		return err
 	}
 	// The start record survives a power cut only if its directory does.
-	return syncDir(filepath.Dir(dir))
+	return disk.SyncDir(filepath.Dir(dir))
 }

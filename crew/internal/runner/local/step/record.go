@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
+	"github.com/foreman/foreman/ledger/disk"
 )
 
 // The files that keep a step's state. A supervisor and a later Run may be
@@ -77,13 +78,5 @@ func writeRecord[T any](dir, name string, record T) error {
 	if err := os.Rename(draft.Name(), path); err != nil {
 		return err
 	}
-	return syncDir(dir)
-}
-
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
+	return disk.SyncDir(dir)
 }

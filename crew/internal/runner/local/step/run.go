@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
+	"github.com/foreman/foreman/ledger/disk"
 )
 
 // Run returns the result of the step in dir: the recorded one, that of the
@@ -99,13 +100,7 @@ func acquire(ctx context.Context, dir string) (*os.File, error) {
 	}
 	fd := int(lock.Fd())
 	locked := make(chan error, 1)
-	go func() {
-		err := syscall.Flock(fd, syscall.LOCK_EX)
-		for errors.Is(err, syscall.EINTR) {
-			err = syscall.Flock(fd, syscall.LOCK_EX)
-		}
-		locked <- os.NewSyscallError("flock", err)
-	}()
+	go func() { locked <- disk.Flock(lock, syscall.LOCK_EX) }()
 	select {
 	case err = <-locked:
 	case <-ctx.Done():
