@@ -31,8 +31,9 @@ var (
 
 // Crew is a client of one repository. It is safe for concurrent use.
 type Crew struct {
-	site *site.Site
-	run  string // empty for the current branch's run
+	site      *site.Site
+	run       string        // empty for the current branch's run
+	confirmed *confirmation // see AsShown
 }
 
 // Open finds the repository around dir. With a run id, requests mean that run
@@ -181,8 +182,15 @@ func (c *Crew) request(ctx context.Context, j *ledger.Journal, change func(*ledg
 	}
 	for range maxBusy {
 		var seq int
-		err := j.Update(func(tx *ledger.Tx) error { seq = tx.Run.Seq; return change(tx) })
+		err := j.Update(func(tx *ledger.Tx) error {
+			if err := c.confirmed.check(tx.Run); err != nil {
+				return err
+			}
+			seq = tx.Run.Seq
+			return change(tx)
+		})
 		if err == nil {
+			c.confirmed.accept()
 			return c.announce(ctx, j)
 		}
 		if !errors.Is(err, refuse.ErrBusy) {

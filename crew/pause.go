@@ -96,6 +96,11 @@ func (c *Crew) Resume(ctx context.Context, how Resume) error {
 func (c *Crew) settleTip(ctx context.Context, j *ledger.Journal, how Resume) error {
 	err := c.site.CheckTip(ctx, j)
 	stray, ok := errors.AsType[*site.Stray](err)
+	if ok {
+		if err := c.checkShownTip(ctx, j); err != nil {
+			return err
+		}
+	}
 	switch {
 	case !ok:
 		return err

@@ -72,11 +72,13 @@ func (m *model) try() {
 
 func (m *model) takeover() {
 	row := m.row()
-	id := row.ID
+	id, shown := row.ID, m.view
 	in := func(shell bool) func(*model) {
 		return func(m *model) {
 			m.visit("preparing "+id+"'s worktree", "This is "+id+"'s worktree. Exit to go back to foreman, which then checks the work.",
-				func(ctx context.Context, c *crew.Crew) (*crew.Visit, error) { return c.Takeover(ctx, id, shell) })
+				func(ctx context.Context, c *crew.Crew) (*crew.Visit, error) {
+					return c.AsShown(shown, id).Takeover(ctx, id, shell)
+				})
 		}
 	}
 	d := &menu{

@@ -268,7 +268,7 @@ func letter(comments []memory.Comment) string {
 }
 
 func (m *model) sendComments() {
-	unsent := m.unsent()
+	unsent, shown := m.unsent(), m.view
 	if id := m.row().ID; len(unsent[id]) > 0 && m.review.mode != wholeRun {
 		unsent = map[string][]memory.Comment{id: unsent[id]} // the user may be halfway through another's diff
 	}
@@ -281,7 +281,7 @@ func (m *model) sendComments() {
 	title := fmt.Sprintf("Send %s to %s?", text.Count(len(list), "comment"), strings.Join(ids, ", "))
 	m.confirm(title, strings.Join(list, "\n"), "Send, for a fix attempt that is checked like any other", func(m *model) {
 		for id, comments := range unsent {
-			m.tell(id, letter(comments), func(m *model) {
+			m.tell(shown, id, letter(comments), func(m *model) {
 				m.remember(func(r *memory.Run) {
 					r.Comments[id] = slices.DeleteFunc(r.Comments[id], func(c memory.Comment) bool { return slices.Contains(comments, c) })
 				})

@@ -21,10 +21,9 @@ func (m *model) pause() {
 
 // resume goes on with a run that is held, and first asks what its hold leaves to the user.
 func (m *model) resume() {
+	shown := m.view
 	with := func(how crew.Resume) func(*model) {
-		return func(m *model) {
-			m.ask("resuming", "resumed", func(ctx context.Context, c *crew.Crew) error { return c.Resume(ctx, how) })
-		}
+		return askAsShown(shown, "", "resuming", "resumed", func(ctx context.Context, c *crew.Crew) error { return c.Resume(ctx, how) })
 	}
 	later := choice{key: "n", label: "Not now"}
 	switch why := m.hold(); why.Code {
@@ -72,9 +71,8 @@ func (m *model) raiseBudget(why ledger.Reason, with func(crew.Resume) func(*mode
 
 func (m *model) closeRun() {
 	about := "Whatever is running is stopped and saved. Nothing lands. The run branch and the snapshots stay, and proposed tickets carry over."
-	m.confirm("Close this run?", about, "Close it", func(m *model) {
-		m.ask("closing the run", "closed the run", func(ctx context.Context, c *crew.Crew) error { return c.Close(ctx) })
-	})
+	m.confirm("Close this run?", about, "Close it",
+		askAsShown(m.view, "", "closing the run", "closed the run", func(ctx context.Context, c *crew.Crew) error { return c.Close(ctx) }))
 }
 
 func (m *model) switchRun() {

@@ -55,8 +55,12 @@ func (m *model) whyNoHigher() string {
 	return ""
 }
 
-func (m *model) tell(id, message string, done func(*model)) {
+// tell sends a message. With a view, it is refused unless the ticket is still as that view shows it.
+func (m *model) tell(shown *crew.View, id, message string, done func(*model)) {
 	m.request("telling "+id, func(ctx context.Context, c *crew.Crew) (func(*model), error) {
+		if shown != nil {
+			c = c.AsShown(shown, id)
+		}
 		if err := c.Tell(ctx, id, message); err != nil {
 			return nil, err
 		}
@@ -67,23 +71,24 @@ func (m *model) tell(id, message string, done func(*model)) {
 func (m *model) openTell() {
 	row := m.row()
 	id, about := row.ID, "The message goes into its next attempt."
+	var asking *crew.View // an answer is for the question on screen, but a remark suits the ticket in any state
 	switch state := row.Ticket.State; {
 	case row.Needs:
-		about = board.Cause(row.Why)
+		about, asking = board.Cause(row.Why), m.view
 	case state == ledger.Dispatched:
 		about = "The worker is stopped, its work is saved, and its conversation resumes with your message."
 	case state != ledger.Pending:
 		about = "A worker makes the change on top of its work, and the result goes through all the checks."
 	}
-	m.prompt(&prompt{title: "Tell " + id, about: about, submit: func(m *model, words string, done func(*model)) { m.tell(id, words, done) }})
+	m.prompt(&prompt{title: "Tell " + id, about: about, submit: func(m *model, words string, done func(*model)) { m.tell(asking, id, words, done) }})
 }
 
 // openAnswer answers the question of the selected workflow.
 func (m *model) openAnswer() {
-	id, q := m.row().Flow.ID, *m.row().Flow.Asking()
+	id, q, shown := m.row().Flow.ID, *m.row().Flow.Asking(), m.view
 	answer := func(m *model, words string, done func(*model)) {
 		m.request("answering "+id, func(ctx context.Context, c *crew.Crew) (func(*model), error) {
-			if err := c.Answer(ctx, id, q.Key, words); err != nil {
+			if err := c.AsShown(shown, id).Answer(ctx, id, q.Key, words); err != nil {
 				return nil, err
 			}
 			return func(m *model) { done(m); m.succeed("answered " + id) }, nil
@@ -115,9 +120,10 @@ func (m *model) retry(how crew.Retry) {
 
 func (m *model) retryUp() {
 	id := m.row().ID
-	m.confirm("Retry "+id+" one class up?", "Whatever it is doing is stopped and saved. It never goes down a class again.", "Retry it higher", func(m *model) {
-		m.ask("retrying "+id, "asked for a retry of "+id+", one class up", func(ctx context.Context, c *crew.Crew) error { return c.Retry(ctx, id, crew.Retry{Up: true}) })
-	})
+	m.confirm("Retry "+id+" one class up?", "Whatever it is doing is stopped and saved. It never goes down a class again.", "Retry it higher",
+		askAsShown(m.view, id, "retrying "+id, "asked for a retry of "+id+", one class up", func(ctx context.Context, c *crew.Crew) error {
+			return c.Retry(ctx, id, crew.Retry{Up: true})
+		}))
 }
 
 func (m *model) cancel() {
@@ -131,17 +137,15 @@ func (m *model) cancel() {
 	case len(t.Commits) > 0:
 		about = "It is on the run branch, so it is reverted there, through the gates."
 	}
-	m.confirm("Cancel "+id+"?", row.Title+"\n\n"+about, "Cancel it", func(m *model) {
-		m.ask("cancelling "+id, "cancelled "+id, func(ctx context.Context, c *crew.Crew) error { return c.Cancel(ctx, id) })
-	})
+	m.confirm("Cancel "+id+"?", row.Title+"\n\n"+about, "Cancel it",
+		askAsShown(m.view, id, "cancelling "+id, "cancelled "+id, func(ctx context.Context, c *crew.Crew) error { return c.Cancel(ctx, id) }))
 }
 
 func (m *model) accept() {
 	id := m.row().ID
 	about := "You take the verifier's place, and the work is labelled self-reviewed. Its scope and its gates still have to pass."
-	m.confirm("Accept "+id+" without a verdict?", about, "I have read the diff: accept it", func(m *model) {
-		m.ask("accepting "+id, "accepted "+id+" as self-reviewed", func(ctx context.Context, c *crew.Crew) error { return c.Accept(ctx, id) })
-	})
+	m.confirm("Accept "+id+" without a verdict?", about, "I have read the diff: accept it",
+		askAsShown(m.view, id, "accepting "+id, "accepted "+id+" as self-reviewed", func(ctx context.Context, c *crew.Crew) error { return c.Accept(ctx, id) }))
 }
 
 // widen adds the stray path under the diff's cursor, or else all of them. With none, it asks which.

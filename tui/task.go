@@ -130,6 +130,14 @@ func (m *model) ask(doing, done string, work func(context.Context, *crew.Crew) e
 	})
 }
 
+// askAsShown prepares the request behind a dialog's yes. It is refused if by then the ticket or
+// workflow id, or the run if id is empty, is no longer as it was shown.
+func askAsShown(shown *crew.View, id, doing, done string, work func(context.Context, *crew.Crew) error) func(*model) {
+	return func(m *model) {
+		m.ask(doing, done, func(ctx context.Context, c *crew.Crew) error { return work(ctx, c.AsShown(shown, id)) })
+	}
+}
+
 // notice is the answer to the last thing that the user did. The next key clears it, and
 // that may be long after, so it says what happened rather than how things stand.
 type notice struct {

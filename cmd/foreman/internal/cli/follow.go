@@ -44,7 +44,7 @@ func (a *app) followTickets(ctx context.Context) (*crew.View, error) {
 	if yes, err := a.askYes(ctx, "Go on, with those gates advisory?"); err != nil || !yes {
 		return v, err
 	}
-	if err := a.crew.Resume(ctx, crew.Resume{AllowRed: true}); err != nil {
+	if err := a.crew.AsShown(v, "").Resume(ctx, crew.Resume{AllowRed: true}); err != nil {
 		return nil, err
 	}
 	return a.follow(ctx, never)

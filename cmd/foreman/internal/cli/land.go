@@ -3,13 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/foreman/foreman/crew"
-	"github.com/foreman/foreman/ledger"
 )
 
 func (a *app) landCommand() *cobra.Command {
@@ -71,26 +69,4 @@ func (a *app) showLanding(l *crew.Landing) {
 		a.sayf("Left behind")
 		rows.write(a.err, "  ")
 	}
-}
-
-func (a *app) closeCommand() *cobra.Command {
-	cmd := a.command("close", "End the run without landing it", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		v, err := a.crew.View()
-		if err != nil {
-			return err
-		}
-		if v.Run != nil && v.Run.Open() && (v.Active || slices.ContainsFunc(v.Run.Tickets, func(t *ledger.Ticket) bool {
-			return len(t.Commits) > 0 || t.State.Moving() || t.State == ledger.NeedsUser
-		})) {
-			if err := a.confirm(ctx, "The run has work that has not landed. Close it?"); err != nil {
-				return err
-			}
-		}
-		if err := a.crew.Close(ctx); err != nil {
-			return err
-		}
-		return a.done("Run %s is closed. %s and its snapshots stay until foreman clean.", v.Run.ID, v.Run.Branch)
-	})
-	cmd.Long = "Stop what runs and end the run. Proposed tickets carry over to the next one; the run branch\nand every snapshot stay."
-	return cmd
 }

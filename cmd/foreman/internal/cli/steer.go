@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,22 +91,39 @@ func (a *app) acceptCommand() *cobra.Command {
 	})
 }
 
+// confirmed asks the question that the run calls for, if any, and makes a request that holds only for the view it returns.
+// id is the ticket or workflow in question, or empty for the run. If nobody was asked, a change means another look, not a refusal.
+func (a *app) confirmed(ctx context.Context, id string, question func(*crew.View) string, request func(*crew.Crew) error) (*crew.View, error) {
+	for {
+		v, err := a.view()
+		if err != nil {
+			return nil, err
+		}
+		asked := question(v)
+		if asked != "" {
+			if err := a.confirm(ctx, asked); err != nil {
+				return nil, err
+			}
+		}
+		err = request(a.crew.AsShown(v, id))
+		if !errors.Is(err, crew.ErrChanged) || asked != "" && !a.yes {
+			return v, err
+		}
+	}
+}
+
 func (a *app) cancelCommand() *cobra.Command {
 	cmd := a.command("cancel ID", "End a ticket or a workflow", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 		id := args[0]
-		v, err := a.crew.View()
-		if err != nil {
-			return err
+		question := func(v *crew.View) string {
+			if t := v.Run.Ticket(id); t != nil && len(t.Commits) > 0 && v.Run.Open() {
+				return id + " is on the run branch. Revert it?"
+			}
+			return ""
 		}
-		reverts := v.Run != nil && v.Run.Open() && v.Run.Ticket(id) != nil && len(v.Run.Ticket(id).Commits) > 0
-		if !reverts {
-			return a.steered(id, a.crew.Cancel(ctx, id))
-		}
-		if err := a.confirm(ctx, fmt.Sprintf("%s is on the run branch. Revert it?", id)); err != nil {
-			return err
-		}
-		if err := a.crew.Cancel(ctx, id); err != nil {
-			return err
+		v, err := a.confirmed(ctx, id, question, func(c *crew.Crew) error { return c.Cancel(ctx, id) })
+		if err != nil || question(v) == "" {
+			return a.steered(id, err)
 		}
 		if v, err = a.crew.Follow(ctx, func(v *crew.View) bool { return !v.Active || !v.Run.Ticket(id).Reverting }); err != nil {
 			return err
@@ -117,6 +134,26 @@ func (a *app) cancelCommand() *cobra.Command {
 		return &exitError{code: exitStopped}
 	})
 	cmd.Long = "Stop a ticket and keep its snapshots. One that is integrated is reverted on the run branch,\nthrough the gates; that is refused while a ticket that comes after it is integrated."
+	return cmd
+}
+
+func (a *app) closeCommand() *cobra.Command {
+	cmd := a.command("close", "End the run without landing it", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		question := func(v *crew.View) string {
+			if v.Run.Open() && (v.Active || slices.ContainsFunc(v.Run.Tickets, func(t *ledger.Ticket) bool {
+				return len(t.Commits) > 0 || t.State.Moving() || t.State == ledger.NeedsUser
+			})) {
+				return "The run has work that has not landed. Close it?"
+			}
+			return ""
+		}
+		v, err := a.confirmed(ctx, "", question, func(c *crew.Crew) error { return c.Close(ctx) })
+		if err != nil {
+			return err
+		}
+		return a.done("Run %s is closed. %s and its snapshots stay until foreman clean.", v.Run.ID, v.Run.Branch)
+	})
+	cmd.Long = "Stop what runs and end the run. Proposed tickets carry over to the next one; the run branch\nand every snapshot stay."
 	return cmd
 }
 
