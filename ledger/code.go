@@ -80,9 +80,3 @@ func (c Code) Lost() bool {
 	return c == Crashed || c == TimedOut || c == Stalled || c == EmptyReply || c == Malformed ||
 		c == Void || c == SessionLost
 }
-
-// Reason says why, for scripts and for people.
-type Reason struct {
-	Code Code   `json:"code"`
-	Text string `json:"text,omitempty"`
-}

@@ -21,21 +21,39 @@ const (
 	JobAdvance   JobKind = "advance"   // move the run branch
 )
 
+// Purpose says why a job is done. Jobs of one kind can have different purposes: gates check a ticket, the baseline or a landing.
+type Purpose string
+
+// The purposes of a job. A job that moves the run branch has the purpose of the job that made its commit.
+const (
+	ForWork        Purpose = "work"        // a ticket's worker, scout or takeover
+	ForAdvice      Purpose = "advice"      // the lead's triage or revision of an attempt
+	ForCheck       Purpose = "check"       // an attempt's commit, gates, red proof, verifier or panel
+	ForWorkflow    Purpose = "workflow"    // a workflow's call
+	ForBaseline    Purpose = "baseline"    // gate the baseline, or move it to the target's new commit
+	ForIntegration Purpose = "integration" // put verified tickets on the run branch
+	ForRevert      Purpose = "revert"      // take a cancelled ticket off the run branch
+	ForLanding     Purpose = "landing"     // merge the target into the run branch, or gate the commits that were made again on it
+)
+
 // JobSpec is an action of the scheduler. It is recorded before it is performed,
 // and performing it again after a crash repeats no step.
 type JobSpec struct {
-	Name   string  `json:"name"` // stable, and a relative path
-	Kind   JobKind `json:"kind"`
-	Ticket string  `json:"ticket,omitempty"` // it belongs to that ticket's attempt
-	Stage  Stage   `json:"stage,omitempty"`
-	Flow   string  `json:"flow,omitempty"` // or to that workflow
+	Name    string  `json:"name"` // stable, and a relative path
+	Kind    JobKind `json:"kind"`
+	Purpose Purpose `json:"purpose"`
+
+	Ticket  string `json:"ticket,omitempty"` // with Attempt and Stage, set for work, advice and checks
+	Attempt int    `json:"attempt,omitempty"`
+	Stage   Stage  `json:"stage,omitempty"`
+	Flow    string `json:"flow,omitempty"` // set for a workflow's call
 
 	Base   string `json:"base,omitempty"`   // the commit that it builds on, compares with, or moves from
 	Commit string `json:"commit,omitempty"` // the commit that it carries, checks, merges, or moves to
 
 	Call     *Call    `json:"call,omitempty"`
 	Gates    []string `json:"gates,omitempty"`
-	Baseline bool     `json:"baseline,omitempty"` // it gates, or moves, the baseline
+	Baseline bool     `json:"baseline,omitempty"` // the same as Purpose == ForBaseline
 	Picks    []Pick   `json:"picks,omitempty"`
 }
 
@@ -72,9 +90,10 @@ type CodexReview struct {
 
 // Pick is one ticket's share of an integration.
 type Pick struct {
-	Ticket string   `json:"ticket"`
-	Commit string   `json:"commit,omitempty"` // in a request, the checked commit; in a result, the one made of it
-	Revert []string `json:"revert,omitempty"` // commits to undo instead
+	Ticket  string   `json:"ticket"`
+	Attempt int      `json:"attempt,omitempty"`
+	Commit  string   `json:"commit,omitempty"` // in a request, the checked commit; in a result, the one made of it
+	Revert  []string `json:"revert,omitempty"` // commits to undo instead
 }
 
 // Job is a JobSpec and what came of it. It is queued until a try starts, and may be queued again.

@@ -7,22 +7,26 @@ func (e *JobSpec) apply(r *Run) error {
 	if r.Job(e.Name) != nil {
 		return errRepeated("job", e.Name)
 	}
-	j := &Job{JobSpec: e, Queued: r.updated, index: len(r.Jobs)}
+	j := &Job{JobSpec: e, Attempt: e.Attempt, Queued: r.updated, index: len(r.Jobs)}
 	r.jobs[e.Name] = j.index
 	r.Jobs = append(r.Jobs, j)
-	if e.Baseline && e.Kind == JobGates {
-		r.baseline = e.Name
-	}
-	if e.Flow != "" {
+	attach := func(a *Attempt) { a.Jobs = append(a.Jobs, j) }
+	switch e.Purpose {
+	case ForWork, ForAdvice, ForCheck:
+		return r.onAttempt(e.Ticket, e.Attempt, attach)
+	case ForWorkflow:
 		return r.onFlow(e.Flow, func(f *Flow) { f.Jobs = append(f.Jobs, j) })
-	}
-	if e.Ticket != "" {
-		return r.onAttempt(e.Ticket, func(a *Attempt) { a.Jobs, j.Attempt = append(a.Jobs, j), a.N })
-	}
-	for _, p := range e.Picks {
-		if err := r.onAttempt(p.Ticket, func(a *Attempt) { a.Jobs = append(a.Jobs, j) }); err != nil {
-			return err
+	case ForIntegration, ForRevert:
+		for _, p := range e.Picks {
+			if err := r.onAttempt(p.Ticket, p.Attempt, attach); err != nil {
+				return err
+			}
 		}
+	case ForBaseline:
+		if e.Kind == JobGates {
+			r.baseline = e.Name
+		}
+	case ForLanding:
 	}
 	return nil
 }

@@ -107,10 +107,13 @@ func (j *Journal) fold(l *jsonl.Line[runEvent]) error {
 			return errors.New("it does not open a run")
 		}
 		e, err := l.Events[i].unwrap()
-		if err == nil {
-			err = e.apply(j.run)
-		}
 		if err != nil {
+			return err
+		}
+		if l.Format == 1 {
+			e = upgrade(j.run, e)
+		}
+		if err := e.apply(j.run); err != nil {
 			return err
 		}
 	}

@@ -143,7 +143,7 @@ func (r *Run) Gated(tree, command string) (found Gate, ok bool) {
 			continue
 		}
 		for _, g := range j.Result.Gates {
-			if g.Command == command && (!ok || found.Green() || g.Flaky || j.Baseline) {
+			if g.Command == command && (!ok || found.Green() || g.Flaky || j.Purpose == ForBaseline) {
 				found, ok = g, true
 			}
 		}
@@ -158,7 +158,7 @@ func (r *Run) OverBudget(more Usage) bool {
 }
 
 // Clone copies all that a later event could change. Specs, results, reasons,
-// terms and jobs that are over never change, and are shared.
+// terms, deliveries and jobs that are over never change, and are shared.
 func (r *Run) Clone() *Run {
 	c := *r
 	c.tickets, c.jobs = maps.Clone(r.tickets), maps.Clone(r.jobs)
@@ -181,7 +181,7 @@ func (r *Run) Clone() *Run {
 		return out
 	}
 	c.Tickets = cloneEach(r.Tickets, func(t *Ticket) {
-		t.Messages, t.Commits = slices.Clone(t.Messages), slices.Clip(t.Commits)
+		t.Messages = slices.Clone(t.Messages)
 		t.Attempts = cloneEach(t.Attempts, func(a *Attempt) { a.Jobs = own(a.Jobs) })
 	})
 	c.Flows = cloneEach(r.Flows, func(f *Flow) {

@@ -86,10 +86,14 @@ func (e *RunAdvanced) apply(r *Run) error {
 		r.Baseline, r.baseline = e.Tip, ""
 	}
 	for _, p := range e.Picks {
-		err := r.onTicket(p.Ticket, func(t *Ticket) {
-			if t.Commits = append(t.Commits, p.Commit); len(p.Revert) > 0 {
-				t.Commits, t.Reverting = nil, false
+		err := r.onAttempt(p.Ticket, p.Attempt, func(a *Attempt) {
+			t := r.Ticket(p.Ticket)
+			if len(p.Revert) == 0 {
+				t.deliver(p.Commit, a, r.updated)
+				return
 			}
+			t.settle(p.Revert, func(d *Delivery) { d.RevertedBy = p.Commit })
+			t.Reverting = false
 		})
 		if err != nil {
 			return err
@@ -119,9 +123,7 @@ func (e *LandingEnded) apply(r *Run) error {
 	if e.Moved {
 		r.Landed = r.Landing
 		for _, t := range r.Tickets {
-			t.Commits = slices.DeleteFunc(slices.Clone(t.Commits), func(c string) bool {
-				return slices.Contains(r.Landed.Commits, c)
-			})
+			t.settle(r.Landing.Commits, func(d *Delivery) { d.Landing = r.Landing })
 		}
 	}
 	r.Landing = nil

@@ -3,7 +3,6 @@ package ledger
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/foreman/foreman/tickets"
@@ -54,8 +53,10 @@ type Ticket struct {
 	CountFrom int           // attempts before this index no longer count against it
 	Attempts  []*Attempt
 	Messages  []Message
-	Commits   []string // on the run branch, and not landed or reverted
-	Reverting bool     // cancelled after integration; the revert is not in yet
+
+	Deliveries []Delivery // every commit that it put on the run branch, oldest first
+	Commits    []string   // those of its deliveries that are landable
+	Reverting  bool       // cancelled after integration; the revert is not in yet
 }
 
 // Origin is what came with a ticket beside its text.
@@ -113,6 +114,14 @@ func (t *Ticket) Last() *Attempt {
 		return nil
 	}
 	return t.Attempts[len(t.Attempts)-1]
+}
+
+// Attempt returns the attempt with that number, counting from 1, or nil.
+func (t *Ticket) Attempt(n int) *Attempt {
+	if n < 1 || n > len(t.Attempts) {
+		return nil
+	}
+	return t.Attempts[n-1]
 }
 
 // Saved returns the latest attempt that left a snapshot, or nil.
@@ -256,28 +265,6 @@ func (a *Attempt) Readings() (rounds [][]verify.Reading) {
 		rounds[j.Call.Round] = append(rounds[j.Call.Round], verify.Reading{Reader: reader, Review: *j.Result.Review})
 	}
 	return rounds
-}
-
-// Proof says what the attempt's tests did over the old code, or nothing if there was nothing to try.
-func (a *Attempt) Proof() string {
-	said := proved(a.Job(StageProof))
-	if j := a.Job(StageCommit); j != nil && j.Result != nil && len(j.Result.Inline) > 0 {
-		untried := "not tried for the tests inside " + strings.Join(j.Result.Inline, ", ") + ", which cannot be parted from the code"
-		return strings.TrimPrefix(said+"; "+untried, "; ")
-	}
-	return said
-}
-
-func proved(j *Job) string {
-	switch {
-	case j == nil || j.Result == nil:
-		return ""
-	case j.Result.Fault != "" || len(j.Result.Gates) == 0:
-		return "could not be run without the change"
-	case slices.ContainsFunc(j.Result.Gates, func(g Gate) bool { return !g.Green() }):
-		return "fails without the change"
-	}
-	return "passes without the change"
 }
 
 // Lines returns how many lines the attempt's snapshot adds and removes.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -67,7 +68,8 @@ func (e *TicketDropped) apply(r *Run) error {
 
 // TicketApproved covers the ticket as it reads now, with its proposed revision.
 type TicketApproved struct {
-	Ticket string `json:"ticket"`
+	Ticket  string `json:"ticket"`
+	Attempt int    `json:"attempt,omitempty"` // the latest, if there is one
 }
 
 func (e *TicketApproved) apply(r *Run) error {
@@ -75,7 +77,7 @@ func (e *TicketApproved) apply(r *Run) error {
 		if t.Proposal != nil {
 			t.adopt(*t.Proposal)
 			t.Holds = false // its paths may be others now
-			if a := t.Last(); a != nil {
+			if a := t.Attempt(e.Attempt); a != nil {
 				a.Accepted = false // the user waived a verdict on the old text
 			}
 		}
@@ -123,12 +125,14 @@ func (e *TicketRaised) apply(r *Run) error {
 
 // TicketForgiven restarts a ticket's counts.
 type TicketForgiven struct {
-	Ticket string `json:"ticket"`
+	Ticket  string `json:"ticket"`
+	Attempt int    `json:"attempt,omitempty"` // the latest, if there is one
 }
 
 func (e *TicketForgiven) apply(r *Run) error {
 	return r.onTicket(e.Ticket, func(t *Ticket) {
-		if t.CountFrom = len(t.Attempts); t.CountFrom > 0 && t.Last().End == nil {
+		t.CountFrom = e.Attempt
+		if a := t.Attempt(e.Attempt); a != nil && a.End == nil {
 			t.CountFrom-- // that attempt can still fail, and will be the first to
 		}
 	})
@@ -195,37 +199,40 @@ func (e *AttemptBegun) apply(r *Run) error {
 	})
 }
 
-// AttemptJudged records what the readers made of the latest attempt.
+// AttemptJudged records what the readers made of an attempt.
 type AttemptJudged struct {
 	Ticket    string           `json:"ticket"`
+	Attempt   int              `json:"attempt"`
 	Review    *verify.Review   `json:"review,omitempty"`
 	Assurance verify.Assurance `json:"assurance"`
 }
 
 func (e *AttemptJudged) apply(r *Run) error {
-	return r.onAttempt(e.Ticket, func(a *Attempt) { a.Review, a.Assurance = e.Review, e.Assurance })
+	return r.onAttempt(e.Ticket, e.Attempt, func(a *Attempt) { a.Review, a.Assurance = e.Review, e.Assurance })
 }
 
-// AttemptEnded says why the latest attempt goes no further.
+// AttemptEnded says why an attempt goes no further.
 type AttemptEnded struct {
 	Ticket  string `json:"ticket"`
+	Attempt int    `json:"attempt"`
 	Reason  Reason `json:"reason"`
 	Counted bool   `json:"counted,omitempty"`
 }
 
 func (e *AttemptEnded) apply(r *Run) error {
-	return r.onAttempt(e.Ticket, func(a *Attempt) { a.End, a.Counted = &e.Reason, e.Counted })
+	return r.onAttempt(e.Ticket, e.Attempt, func(a *Attempt) { a.End, a.Counted = &e.Reason, e.Counted })
 }
 
-// AttemptRevived sends the latest attempt's snapshot through the checks again, with no new worker.
+// AttemptRevived sends an attempt's snapshot through the checks again, with no new worker.
 type AttemptRevived struct {
-	Ticket string `json:"ticket"`
-	Accept bool   `json:"accept,omitempty"` // without a verifier
-	Rerun  bool   `json:"rerun,omitempty"`  // with its gates run afresh
+	Ticket  string `json:"ticket"`
+	Attempt int    `json:"attempt"`
+	Accept  bool   `json:"accept,omitempty"` // without a verifier
+	Rerun   bool   `json:"rerun,omitempty"`  // with its gates run afresh
 }
 
 func (e *AttemptRevived) apply(r *Run) error {
-	return r.onAttempt(e.Ticket, func(a *Attempt) {
+	return r.onAttempt(e.Ticket, e.Attempt, func(a *Attempt) {
 		a.pass, a.passFrom = a.pass+1, len(a.Jobs)
 		a.End, a.Counted, a.Assurance, a.Accepted, a.Rerun = nil, false, "", e.Accept, e.Rerun
 		if !e.Accept {
@@ -243,11 +250,11 @@ func (r *Run) onTicket(id string, change func(*Ticket)) error {
 	return nil
 }
 
-func (r *Run) onAttempt(id string, change func(*Attempt)) error {
+func (r *Run) onAttempt(id string, n int, change func(*Attempt)) error {
 	t := r.Ticket(id)
-	if t == nil || t.Last() == nil {
-		return errUnknown("attempt at ticket", id)
+	if t == nil || t.Attempt(n) == nil {
+		return errUnknown(fmt.Sprintf("attempt %d at ticket", n), id)
 	}
-	change(t.Last())
+	change(t.Attempt(n))
 	return nil
 }

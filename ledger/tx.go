@@ -26,6 +26,7 @@ func (tx *Tx) Add(events ...Event) {
 		if len(tx.events) == 0 {
 			tx.Run.Seq, tx.Run.updated = tx.Run.Seq+1, tx.Now
 		}
+		e = complete(tx.Run, e)
 		tx.events = append(tx.events, e)
 		tx.err = e.apply(tx.Run)
 	}

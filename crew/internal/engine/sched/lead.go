@@ -94,7 +94,7 @@ func (c *core) triage(t *ledger.Ticket) {
 			answer, _ = ParseTriage(res.Reply) // a reply that does not parse is a fault
 		}
 	}
-	switch up, canRise := rise(t); {
+	switch up, canRise := nextClass(t); {
 	case answer.Cause == causeTicket:
 		c.Add(&ledger.TicketTold{Ticket: t.ID, Text: answer.Context, Lead: true})
 		c.note(fmt.Sprintf("the lead added context to %s: %s", t.ID, brief(answer.Context)))

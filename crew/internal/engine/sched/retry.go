@@ -81,7 +81,7 @@ func (c *core) park(t *ledger.Ticket, why ledger.Reason) {
 // fail counts a failure: the first in a class goes back to the same seat, the second goes one class up.
 func (c *core) fail(t *ledger.Ticket, why ledger.Reason) {
 	c.end(t, why, true)
-	up, canRise := rise(t)
+	up, canRise := nextClass(t)
 	switch {
 	case t.Loop != nil && why.Code.Lost():
 		c.move(t, ledger.Failed, gaveUp(t, why))
@@ -107,8 +107,8 @@ func (c *core) conflict(t *ledger.Ticket, paths []string) {
 	}
 }
 
-// rise returns the class above the ticket's, which a pinned seat does not have.
-func rise(t *ledger.Ticket) (tickets.Class, bool) {
+// nextClass returns the class above the ticket's, which a pinned seat does not have.
+func nextClass(t *ledger.Ticket) (tickets.Class, bool) {
 	up, ok := t.Level.Up()
 	return up, ok && t.Seat.IsZero()
 }

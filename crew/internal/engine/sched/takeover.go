@@ -11,7 +11,7 @@ import (
 // Halt stops whatever a ticket is doing and parks it, so that the user can take it over.
 // If they could not take it over now, it refuses and stops nothing.
 func Halt(tx *ledger.Tx, id string) error {
-	if _, err := byHand(tx.Run, id); err != nil {
+	if _, err := allowed(tx.Run, ledger.ActionTakeover, id); err != nil {
 		return err
 	}
 	return Reserve(tx, id)
@@ -19,13 +19,14 @@ func Halt(tx *ledger.Tx, id string) error {
 
 // Reserve keeps a ticket from the workers, for the user to take over once it can start.
 func Reserve(tx *ledger.Tx, id string) error {
-	t, err := approved(tx.Run, id)
-	switch {
-	case err != nil:
+	t, err := steerable(tx.Run, id)
+	if err != nil {
 		return err
-	case t.Kind == tickets.Scout:
-		return errScout(t)
-	case t.State.Moving():
+	}
+	if err := cmp.Or(refuseRunning(t), refuseScout(t, "and has no files to work on")); err != nil {
+		return err
+	}
+	if t.State.Moving() {
 		c := &core{Tx: tx}
 		why := reason(ledger.TakenOver, "you chose to do it by hand")
 		c.interrupt(t, why)
@@ -34,33 +35,10 @@ func Reserve(tx *ledger.Tx, id string) error {
 	return nil
 }
 
-func errScout(t *ledger.Ticket) error {
-	return refuse.Input("%s is a scout, and has no files to work on", t.ID)
-}
-
-// byHand returns a ticket that the user may work on. A pause does not stop that; any other hold does.
-func byHand(r *ledger.Run, id string) (*ledger.Ticket, error) {
-	t, err := approved(r, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case t.Kind == tickets.Scout:
-		return nil, errScout(t)
-	case r.Terms == nil:
-		return nil, refuse.Input("the config is not approved; run foreman approve")
-	case r.Hold != nil && r.Hold.Code != ledger.Paused:
-		return nil, refuse.Guard("%s cannot start yet: %s", t.ID, r.Hold.Text)
-	}
-	if why := cmp.Or(prerequisite(r, t), heldPaths(r).clash(t, t.WriteSet)); why.Code != "" {
-		return nil, refuse.Guard("%s cannot start yet: %s", t.ID, why.Text)
-	}
-	return t, nil
-}
-
 // Takeover begins an attempt by hand on a halted ticket, and returns its job's name.
 // With converse, the job carries the conversation that the user may continue.
 func Takeover(tx *ledger.Tx, id string, converse bool) (string, error) {
-	t, err := byHand(tx.Run, id)
+	t, err := allowed(tx.Run, ledger.ActionTakeover, id)
 	if err != nil {
 		return "", err
 	}
