@@ -34,8 +34,8 @@ func Serve() {
 }
 
 func watchStream(format string) func(line []byte) (busy, abort bool) {
-	if format != "" {
-		return agent.NewWatch(agent.Protocol(format)).Line
+	if watch := agent.NewWatch(agent.Protocol(format)); watch != nil {
+		return watch.Line
 	}
 	return nil
 }

@@ -177,16 +177,18 @@ func (d *Decoder) Line(line []byte) []ledger.Activity {
 // Watch follows a running agent for its supervisor.
 type Watch struct{ decoder *Decoder }
 
-// NewWatch returns a Watch for a format.
-func NewWatch(f Protocol) *Watch { return &Watch{NewDecoder(f)} }
+// NewWatch returns a Watch for a format, or nil for output that has no events.
+func NewWatch(f Protocol) *Watch {
+	if d := NewDecoder(f); d.dialect != nil {
+		return &Watch{d}
+	}
+	return nil
+}
 
 // Line takes the next line of stdout, which may be cut short. Busy means that a
 // command is running, so silence is no stall. Abort means that the CLI keeps
 // retrying a rejected login; one retry is let pass, as it may renew a token.
 func (w *Watch) Line(line []byte) (busy, abort bool) {
-	if w.decoder.dialect == nil {
-		return false, false
-	}
 	w.decoder.Line(line)
 	t := &w.decoder.tally
 	for _, call := range t.pending {

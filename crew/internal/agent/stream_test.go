@@ -137,3 +137,10 @@ func BenchmarkWatch(b *testing.B) {
 		}
 	}
 }
+
+// A step with no watcher cannot stall, and a configured agent may be silent until its reply.
+func TestOutputWithNoEventsIsNotWatched(t *testing.T) {
+	if NewWatch(Plain) != nil || NewWatch("") != nil {
+		t.Error("plain output has a watcher")
+	}
+}
