@@ -24,6 +24,7 @@ type Cmd struct {
 	Env    []string // added last
 	Stdin  string
 	Stdout io.Writer // streams the output instead of returning it
+	Stderr io.Writer // also gets git's warnings, which a run that succeeds otherwise drops
 	Hooks  bool      // leaves core.hooksPath as the user set it
 }
 
@@ -139,6 +140,9 @@ func (r *Repo) once(ctx context.Context, c Cmd) (string, error) {
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = &stdout, &stderr, r.held
 	if c.Stdout != nil {
 		cmd.Stdout = c.Stdout
+	}
+	if c.Stderr != nil {
+		cmd.Stderr = io.MultiWriter(&stderr, c.Stderr)
 	}
 	if c.Stdin != "" {
 		cmd.Stdin = strings.NewReader(c.Stdin)

@@ -20,6 +20,10 @@ type Snap struct {
 	Tree    string
 	Unsaved []string // files edited inside submodules, which Commit cannot hold
 	Patch   string   // a file that holds those edits, for git apply at the top of a checkout
+
+	// Unreadable lists the folders that could not be opened, and are neither ignored nor excluded.
+	// Commit holds them as the base does, so whatever was written there is missing.
+	Unreadable []string
 }
 
 // maxNesting bounds how deep repositories may lie inside each other.
@@ -39,7 +43,7 @@ func (r *Repo) Snapshot(ctx context.Context, dir, base string, exclude []string,
 	if err != nil {
 		return Snap{}, fmt.Errorf("snapshot %s: %w", dir, err)
 	}
-	snap := Snap{Tree: tree, Unsaved: c.unsaved}
+	snap := Snap{Tree: tree, Unsaved: c.unsaved, Unreadable: c.unreadable}
 	if snap.Patch, err = c.savePatch(r.Common); err != nil {
 		return Snap{}, err
 	}
@@ -61,16 +65,20 @@ func (r *Repo) Differs(ctx context.Context, dir, tree string, exclude []string) 
 // Untouched reports whether the files of dir are plainly those of an index that nobody else writes. It takes one process
 // where Differs takes five, but is blind to submodules, and its no may be only a matter of line endings.
 func (r *Repo) Untouched(ctx context.Context, dir, index string, exclude []string) bool {
-	paths, err := r.Over(r.Common, dir).WithIndex(index).list(ctx, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+	out, err := r.Over(r.Common, dir).WithIndex(index).Exec(ctx, Cmd{
+		Args:   []string{"ls-files", "-z", "--modified", "--others", "--exclude-standard"},
+		Config: []string{"core.ignoreCase=false"}, // so that a file renamed in letter case is listed as new
+	})
 	excluded := newPathSet(exclude)
-	return err == nil && !slices.ContainsFunc(paths, func(path string) bool { return !excluded[path] })
+	return err == nil && !slices.ContainsFunc(records(out), func(path string) bool { return !excluded[path] })
 }
 
 // capture is one snapshot in the making, across a checkout and its submodules.
 type capture struct {
-	exclude pathSet
-	unsaved []string
-	patch   []byte
+	exclude    pathSet
+	unsaved    []string
+	unreadable []string
+	patch      []byte
 }
 
 // tree writes the files of dir to store. prefix is dir's place in the outermost checkout.
@@ -95,8 +103,13 @@ func (c *capture) tree(ctx context.Context, store *Repo, dir, base, prefix strin
 	if err := s.stageTracked(ctx); err != nil {
 		return "", err
 	}
-	if err := s.stageNew(ctx, func(path string) bool { return c.exclude.covers(prefix + path) }); err != nil {
+	excluded := func(path string) bool { return c.exclude.covers(prefix + path) }
+	unreadable, err := s.stageNew(ctx, excluded)
+	if err != nil {
 		return "", err
+	}
+	for _, folder := range slices.DeleteFunc(unreadable, excluded) {
+		c.unreadable = append(c.unreadable, prefix+folder)
 	}
 	for _, sub := range submodules {
 		if err := c.submodule(ctx, s, sub, prefix); err != nil {
@@ -126,22 +139,28 @@ func (r *Repo) seed(ctx context.Context, index, base string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var submodules, hidden []Entry
+	var submodules, files, hidden []Entry
 	for _, line := range lines {
-		if strings.HasPrefix(line, "H 1") && !strings.HasPrefix(line, "H "+modeSubmodule) {
-			continue
-		}
 		meta, path, _ := strings.Cut(line, "\t")
 		f := strings.Fields(meta)
 		e := Entry{Mode: f[1], ID: f[2], Path: path}
 		if e.Submodule() {
 			submodules = append(submodules, e)
 		}
-		if omitted := strings.EqualFold(f[0], "S") && !exists(filepath.Join(r.Root, path)); f[0] != "H" && !omitted {
+		if omitted := strings.EqualFold(f[0], "S") && !exists(filepath.Join(r.Root, path)); omitted {
+			continue
+		}
+		if f[0] != "H" {
 			hidden = append(hidden, e) // skip-worktree or assume-unchanged
 		}
+		if !e.Submodule() {
+			files = append(files, e)
+		}
 	}
-	return submodules, r.enter(ctx, hidden)
+	if err := r.enter(ctx, hidden); err != nil {
+		return nil, err
+	}
+	return submodules, r.stageCaseRenames(ctx, files)
 }
 
 // stageTracked brings the entries of the index up to date with the files.
@@ -191,17 +210,19 @@ func verbatim(file string, info fs.FileInfo, id string) bool {
 	return err == nil && hex.EncodeToString(h.Sum(nil)) == id
 }
 
-// stageNew adds the untracked files. git lists a nested repository as one folder, and looks inside
+// stageNew adds the untracked files, and returns the folders that it could not look into.
+// git lists a nested repository as one folder, and looks inside
 // only once the index has an entry beneath it, so each gets a placeholder for the time being.
-func (r *Repo) stageNew(ctx context.Context, excluded func(string) bool) error {
+func (r *Repo) stageNew(ctx context.Context, excluded func(string) bool) (unreadable []string, err error) {
 	var placeholders []string
 	for range maxNesting {
-		others, err := r.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+		var warnings strings.Builder
+		others, err := r.Exec(ctx, Cmd{Args: []string{"ls-files", "-z", "--others", "--exclude-standard"}, Stderr: &warnings})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		var files, nested []string
-		for _, path := range others {
+		for _, path := range records(others) {
 			switch {
 			case excluded(path):
 			case strings.HasSuffix(path, "/"):
@@ -211,20 +232,31 @@ func (r *Repo) stageNew(ctx context.Context, excluded func(string) bool) error {
 			}
 		}
 		if len(nested) == 0 {
-			return r.feed(ctx, append(placeholders, files...), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+			return unopened(warnings.String()), r.feed(ctx, append(placeholders, files...), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 		}
 		empty, err := r.Run(ctx, "hash-object", "--stdin")
 		if err != nil {
-			return err
+			return nil, err
 		}
 		var entries []Entry
 		for _, path := range nested {
 			entries = append(entries, Entry{Mode: modeFile, ID: empty, Path: path})
 		}
 		if err := r.enter(ctx, entries); err != nil {
-			return err
+			return nil, err
 		}
 		placeholders = append(placeholders, nested...)
 	}
-	return fmt.Errorf("repositories are nested more than %d deep", maxNesting)
+	return nil, fmt.Errorf("repositories are nested more than %d deep", maxNesting)
+}
+
+// unopened returns the folders that git's warnings say it passed over. It exits with 0 all the same.
+func unopened(warnings string) (folders []string) {
+	for _, warning := range strings.Split(warnings, "warning: could not open directory '")[1:] {
+		if folder, _, ok := strings.Cut(warning, "/': "); ok {
+			folders = append(folders, folder)
+		}
+	}
+	slices.Sort(folders)
+	return folders
 }
