@@ -8,6 +8,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/pagesync"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/ledger/page"
 )
@@ -23,6 +24,8 @@ type View struct {
 	Active    bool          // something runs, or will without the user, given a scheduler
 	Scheduler int           // its pid, or zero
 	Blocker   ledger.Reason // why no ticket may start, if that is so
+
+	Overview overview.Overview // where each ticket and workflow stands, and what it needs
 
 	Page     string     // the text of ledger.md
 	External []page.Row // its task rows outside foreman's markers
@@ -62,6 +65,7 @@ func (c *Crew) View() (*View, error) {
 		}
 		now := time.Now()
 		v.waits, v.Active, checkout = sched.Waits(v.Run, world, now), sched.Active(v.Run, world, now), v.Run.Checkout
+		v.Overview = overview.Of(v.Run, v.Active, v.Why)
 		if v.Run.Open() {
 			v.Blocker = sched.Blocker(v.Run)
 		}

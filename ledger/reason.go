@@ -114,6 +114,9 @@ const (
 	ActionTakeover ActionKind = "takeover"
 	ActionApprove  ActionKind = "approve"
 	ActionResume   ActionKind = "resume"
+	ActionPause    ActionKind = "pause"
+	ActionAnswer   ActionKind = "answer" // its target is a workflow
+	ActionLand     ActionKind = "land"
 )
 
 // ActionOption picks a variant of an action. Its value is the command's flags.
@@ -136,7 +139,7 @@ const (
 func (a Action) Command() string {
 	words := []string{"foreman", string(a.Kind), a.Target, string(a.Option)}
 	switch a.Kind {
-	case ActionTell:
+	case ActionTell, ActionAnswer:
 		words = append(words, "TEXT")
 	case ActionWiden:
 		words = append(words, "PATH")

@@ -29,6 +29,8 @@ func Refusal(r *ledger.Run, a ledger.Action) error {
 		return cmp.Or(refuseRunning(t), refuseScout(t, "and has no files to work on"), refuseStart(r, t))
 	case ledger.ActionWiden:
 		return cmp.Or(refuseScout(t, "so it has no write set to widen"), refuseLanded(t))
+	case ledger.ActionEdit:
+		return refuseLanded(t)
 	case ledger.ActionCancel:
 		return refuseCancel(r, t)
 	default:
@@ -62,7 +64,7 @@ func steerable(r *ledger.Run, id string) (*ledger.Ticket, error) {
 	case !slices.ContainsFunc(OpenJobs(t), advancing):
 		return t, nil
 	case r.Hold != nil && !slices.ContainsFunc(OpenJobs(t), (*ledger.Job).Running):
-		return nil, refuse.Guard("%s is half integrated, and %s", t.ID, r.Hold.Text)
+		return nil, refuse.WithNext(refuse.ErrGuard, t.ID+" is half integrated, and "+r.Hold.Cause(), r.Hold.Next()...)
 	}
 	return nil, refuse.ErrBusy
 }
@@ -78,7 +80,7 @@ func stillOpen(r *ledger.Run) error {
 func refuseRunning(t *ledger.Ticket) error {
 	switch {
 	case t.State == ledger.Proposed:
-		return refuse.Input("%s is not approved; run foreman approve %s", t.ID, t.ID)
+		return refuse.WithNext(refuse.ErrInput, t.ID+" is not approved", ledger.Action{Kind: ledger.ActionApprove, Target: t.ID})
 	case t.Reason.Code == ledger.Unapproved:
 		return refuse.Input("%s was cancelled before it was approved; add it again", t.ID)
 	}
@@ -94,7 +96,7 @@ func refuseLanded(t *ledger.Ticket) error {
 
 func refuseCancelled(t *ledger.Ticket) error {
 	if t.State == ledger.Cancelled {
-		return refuse.Input("%s is cancelled; foreman retry %s brings it back", t.ID, t.ID)
+		return refuse.WithNext(refuse.ErrInput, t.ID+" is cancelled", ledger.Action{Kind: ledger.ActionRetry, Target: t.ID, Goal: "bring it back"})
 	}
 	return nil
 }
@@ -111,11 +113,11 @@ func refuseRetry(t *ledger.Ticket, option ledger.ActionOption) error {
 	gates := option == ledger.RetryGates || option == retryUpAndGates
 	switch _, canRise := nextClass(t); {
 	case t.State.Delivered():
-		return refuse.Input("%s is %s; to change it, use foreman tell %s TEXT", t.ID, t.State, t.ID)
+		return refuse.WithNext(refuse.ErrInput, t.ID+" is "+string(t.State), ledger.Action{Kind: ledger.ActionTell, Target: t.ID, Goal: "change it"})
 	case t.State.Moving() && t.State != ledger.Pending && !up:
 		return refuse.Input("%s is %s, and has not stopped; tell it something, or cancel it first", t.ID, t.State)
 	case up && !canRise:
-		return refuse.Input("%s has no class above it: it is frontier, or pinned to a seat", t.ID)
+		return refuseHigher(t)
 	case gates && (t.Last() == nil || len(t.Last().ResultOf(ledger.StageGates).Gates) == 0):
 		return refuse.Input("the last attempt at %s did not reach its gates", t.ID)
 	case gates && len(unmerged(t)) == 0:
@@ -124,12 +126,20 @@ func refuseRetry(t *ledger.Ticket, option ledger.ActionOption) error {
 	return nil
 }
 
+func refuseHigher(t *ledger.Ticket) error {
+	if t.Seat.IsZero() {
+		return refuse.Input("%s has no class above it: it is in the frontier class, which is the highest", t.ID)
+	}
+	return refuse.WithNext(refuse.ErrInput, t.ID+" has no class above it: it is pinned to a seat",
+		ledger.Action{Kind: ledger.ActionEdit, Target: t.ID, Goal: "change that"})
+}
+
 func refuseAccept(t *ledger.Ticket) error {
 	switch a := t.Last(); {
 	case t.State.Delivered() || t.State == ledger.Verified:
 		return refuse.Input("%s is %s already", t.ID, t.State)
 	case t.State == ledger.Dispatched:
-		return refuse.Guard("a worker is still on %s; wait for it, or run foreman pause first", t.ID)
+		return refuse.WithNext(refuse.ErrGuard, "a worker is still on "+t.ID, ledger.Action{Kind: ledger.ActionPause, Goal: "wait for it, or stop it"})
 	case len(unmerged(t)) == 0 || len(a.Outcome().Changes) == 0:
 		return refuse.Guard("the last attempt at %s left no change to accept", t.ID)
 	case a.End != nil && slices.Contains([]ledger.Code{ledger.OutOfScope, ledger.GateRed, ledger.HookRejected, ledger.Conflict, ledger.SetupFailed}, a.End.Code):
@@ -142,12 +152,12 @@ func refuseAccept(t *ledger.Ticket) error {
 func refuseStart(r *ledger.Run, t *ledger.Ticket) error {
 	switch {
 	case r.Terms == nil:
-		return refuse.Input("the config is not approved; run foreman approve")
+		return refuse.WithNext(refuse.ErrInput, "the config is not approved", ledger.Action{Kind: ledger.ActionApprove})
 	case r.Hold != nil && r.Hold.Code != ledger.Paused:
-		return refuse.Guard("%s cannot start yet: %s", t.ID, r.Hold.Text)
+		return refuse.WithNext(refuse.ErrGuard, t.ID+" cannot start yet: "+r.Hold.Cause(), r.Hold.Next()...)
 	}
 	if why := cmp.Or(prerequisite(r, t), heldPaths(r).clash(t, t.WriteSet)); why.Code != "" {
-		return refuse.Guard("%s cannot start yet: %s", t.ID, why.Text)
+		return refuse.WithNext(refuse.ErrGuard, t.ID+" cannot start yet: "+why.Cause(), why.Next()...)
 	}
 	return nil
 }
