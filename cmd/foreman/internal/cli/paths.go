@@ -67,15 +67,16 @@ func asListed(dir string) string {
 	if parent == dir {
 		return dir
 	}
+	parent = asListed(parent)
 	entries, _ := os.ReadDir(parent) // a folder that cannot be listed keeps the name as typed
 	listed := name
 	for _, entry := range entries {
 		if entry.Name() == name {
-			return filepath.Join(asListed(parent), name)
+			return filepath.Join(parent, name)
 		}
 		if strings.EqualFold(entry.Name(), name) {
 			listed = entry.Name()
 		}
 	}
-	return filepath.Join(asListed(parent), listed)
+	return filepath.Join(parent, listed)
 }
