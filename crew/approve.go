@@ -1,19 +1,45 @@
 package crew
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"strings"
+	"time"
 
-	"github.com/foreman/foreman/crew/internal/agent"
-	"github.com/foreman/foreman/crew/internal/base/refuse"
-	"github.com/foreman/foreman/crew/internal/engine/sched"
-	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/workflow/plan"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/ledger"
-	"github.com/foreman/foreman/tickets/config"
+	"github.com/foreman/foreman/tickets"
 )
+
+// Sheet is all that an approval would cover. Whoever asks the user shows its
+// tickets, waves, facts and warnings; approving it records exactly what it holds.
+type Sheet struct {
+	Tickets  []SheetTicket
+	Waves    [][]string
+	Facts    []Fact // as they hold with no option chosen; see FactsUnder
+	Warnings []string
+	Problems []string // while there is one, it cannot be approved
+
+	// Consent lists the agents that would take part, but bill another account and
+	// lack consent. Without it they stay out; after Crew.Consent, make the sheet again.
+	Consent []ledger.Agent
+
+	Ask bool // the user must agree; if not, giving the command was approval enough
+
+	made approval.Sheet
+}
+
+// SheetTicket is a ticket as it would be approved.
+type SheetTicket struct {
+	tickets.Ticket
+	Revised bool           // it changes a ticket that was approved before
+	Seats   []tickets.Seat // who may take it
+	Why     string
+}
+
+// Fact is one labelled part of a sheet. Its lines are safe for a terminal.
+type Fact struct {
+	Label string
+	Lines []string
+}
 
 // Approval is how a sheet is approved.
 type Approval struct {
@@ -21,116 +47,69 @@ type Approval struct {
 	AllowRed   bool // gates that are red on the baseline become advisory
 }
 
+// Sheet returns what approving those tickets would cover, or all that are proposed.
+func (c *Crew) Sheet(ctx context.Context, ids ...string) (*Sheet, error) {
+	history := approval.History{}
+	records, _ := c.Stats() // an old run that cannot be read only thins the sample
+	for _, r := range records {
+		sum := history[r.Class]
+		history[r.Class] = approval.Totals{
+			Integrated: sum.Integrated + r.Integrated, Usage: sum.Usage.Plus(r.Usage), Time: sum.Time + r.Time*time.Duration(r.Integrated),
+		}
+	}
+	return exportSheet(approval.ForTickets(ctx, c.client, history, ids...))
+}
+
+// WorkflowSheet returns what starting a workflow would cover. One that builds
+// runs tickets of its own, and so needs the gates and the rest approved.
+func (c *Crew) WorkflowSheet(ctx context.Context, builds bool) (*Sheet, error) {
+	return exportSheet(approval.ForWorkflow(ctx, c.client, builds))
+}
+
+// FactsUnder returns the facts as they will hold if the sheet is approved in that way.
+func (s *Sheet) FactsUnder(how Approval) []Fact {
+	return exportFacts(s.internal().FactsUnder(approval.Options(how)))
+}
+
+// Err returns the refusal that approving the sheet would meet, or nil.
+func (s *Sheet) Err() error { return s.internal().Err() }
+
 // Approve records the sheet and starts the scheduler. It refuses if a ticket no longer reads as the sheet has it.
 func (c *Crew) Approve(ctx context.Context, s *Sheet, how Approval) error {
-	return c.agree(ctx, s, how, s.approve)
+	return s.internal().Approve(ctx, c.client, approval.Options(how))
 }
 
-func (s *Sheet) approve(tx *ledger.Tx) error {
-	ids := make([]string, len(s.Tickets))
-	for i, shown := range s.Tickets {
-		t, err := sched.Find(tx.Run, shown.ID)
-		if err != nil {
-			return err
-		}
-		if !t.Latest().Equal(shown.Ticket) {
-			return refuse.Input("%s has changed since it was shown; look again", t.ID)
-		}
-		ids[i] = t.ID
-	}
-	return sched.Approve(tx, ids)
-}
-
-// agree records a sheet's terms together with what they were approved for.
-func (c *Crew) agree(ctx context.Context, s *Sheet, how Approval, with func(*ledger.Tx) error) error {
-	if err := cmp.Or(c.mayRequest(), s.Err()); err != nil {
-		return err
-	}
-	j, err := c.opened(ctx)
-	if err != nil {
-		return err
-	}
-	head, err := c.targetHead(ctx, j)
-	if err != nil {
-		return err
-	}
-	terms := s.survey.Terms
-	if how.OneAtATime {
-		terms.Config.Crew = 1
-	}
-	return c.request(ctx, j, func(tx *ledger.Tx) error {
-		// A budget that resume has raised stands until the config's own changes.
-		if budget := terms.Config.Budget; budget != configuredBudget(tx.Run) {
-			tx.Add(&ledger.RunBudgeted{Budget: budget})
-		}
-		sched.FollowTarget(tx, head)
-		if s.builds {
-			if !sameTerms(tx.Run.Terms, terms) {
-				tx.Add(&ledger.RunAgreed{Terms: terms})
-			}
-			if tx.Run.Hold == nil {
-				sched.Resume(tx, how.AllowRed)
-			} else if how.AllowRed {
-				tx.Add(&ledger.RunAllowedRed{})
-			}
-		}
-		return with(tx)
-	})
-}
-
-func configuredBudget(r *ledger.Run) config.Budget {
-	if r.Terms != nil {
-		return r.Terms.Config.Budget
-	}
-	for _, f := range slices.Backward(r.Flows) {
-		if plan.Agreed(f) {
-			return f.Terms.Config.Budget
-		}
-	}
-	return config.Budget{}
-}
-
-func (c *Crew) targetHead(ctx context.Context, j *ledger.Journal) (string, error) {
-	run, err := j.Read()
-	if err != nil {
-		return "", err
-	}
-	head, err := c.site.Repo.Resolve(ctx, site.BranchRef(run.Target))
-	if err != nil {
-		return "", refuse.Guard("the run's target branch %s is gone (%v); make it again, or foreman close", run.Target, err)
-	}
-	return head, nil
+// ApproveByHand approves a sheet whose tickets the user will do themselves, so
+// that it needs no agent. They wait, parked, for Takeover.
+func (c *Crew) ApproveByHand(ctx context.Context, s *Sheet) error {
+	return s.internal().ApproveByHand(ctx, c.client)
 }
 
 // Consent lets foreman call agents that bill another account, in this repository, from now on.
 // Naming an agent that needs no consent does nothing.
 func (c *Crew) Consent(ctx context.Context, agents ...string) error {
-	if len(agents) == 0 {
-		return nil
-	}
-	if err := c.mayRequest(); err != nil {
-		return err
-	}
-	repo, err := c.site.Store.Repo()
+	return approval.Consent(ctx, c.client, agents...)
+}
+
+func exportSheet(s *approval.Sheet, err error) (*Sheet, error) {
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var events []ledger.RepoEvent
-	for _, name := range agents {
-		switch name = strings.ToLower(strings.TrimSpace(name)); {
-		case repo.Consent[name]:
-		case slices.Contains(agent.NeedConsent(), name):
-			events = append(events, ledger.RepoEvent{Consent: name})
-		case !agent.IsBuiltIn(name): // a misspelt name must not pass for consent
-			survey, err := c.site.Survey(ctx, c.configured(), false)
-			if err != nil {
-				return err
-			}
-			if !slices.ContainsFunc(survey.Found, func(f agent.Found) bool { return f.Name == name }) {
-				return refuse.Input("there is no agent %q, built in or under `agents` in the config; those that need consent are %s",
-					name, strings.Join(agent.NeedConsent(), ", "))
-			}
-		}
-	}
-	return c.site.Store.Record(events...)
+	return &Sheet{
+		Tickets: convert(s.Tickets, func(t approval.Ticket) SheetTicket { return SheetTicket(t) }), Facts: exportFacts(s.Facts),
+		Waves: s.Waves, Warnings: s.Warnings, Problems: s.Problems, Consent: s.Consent, Ask: s.Ask, made: *s,
+	}, nil
+}
+
+func exportFacts(facts []approval.Fact) []Fact {
+	return convert(facts, func(f approval.Fact) Fact { return Fact{string(f.Kind), f.Lines} })
+}
+
+// internal returns the sheet for the services, with any change that the caller has made to it.
+func (s *Sheet) internal() *approval.Sheet {
+	made := s.made
+	made.Tickets = convert(s.Tickets, func(t SheetTicket) approval.Ticket { return approval.Ticket(t) })
+	made.Facts = convert(s.Facts, func(f Fact) approval.Fact { return approval.Fact{Kind: approval.Kind(f.Label), Lines: f.Lines} })
+	made.Problems = s.Problems
+	return &made
 }

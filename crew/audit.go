@@ -32,7 +32,7 @@ func (c *Crew) Audit(ctx context.Context, s *Sheet, how Approval, a Audit) (stri
 			return f.ID, c.Resume(ctx, Resume{AllowRed: how.AllowRed})
 		}
 	}
-	if err := c.staffed(s, audit.Role); err != nil {
+	if err := s.made.Staffed(c.client, audit.Role); err != nil {
 		return "", err
 	}
 	return start(ctx, c, s, how, kind, text.Clip(text.Line(a.Scope), 120), in)

@@ -13,6 +13,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/engine/perform"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -27,13 +28,13 @@ func (d *doctor) agents(ctx context.Context) Section {
 			s.add(Doubt, f.Cure, "%s", f.Problem)
 			continue
 		case f.Custom:
-			s.add(Good, agent.Confinement(f.Agent, c.Shell, c.Network), "%s runs %s, of family %s", f.Name, exactArgv(f.Command), f.Family)
+			s.add(Good, agent.Confinement(f.Agent, c.Shell, c.Network), "%s runs %s, of family %s", f.Name, approval.ExactArgv(f.Command), f.Family)
 		default:
 			tone, login := Good, "has a login"
 			if !f.LoggedIn {
 				tone, login = Doubt, "has no login"
 			}
-			s.add(tone, f.Command[0]+"\n"+agent.Confinement(f.Agent, c.Shell, c.Network), "%s %s %s; %s", f.Name, f.Version, login, billing(f.Agent))
+			s.add(tone, f.Command[0]+"\n"+agent.Confinement(f.Agent, c.Shell, c.Network), "%s %s %s; %s", f.Name, f.Version, login, approval.Billing(f.Agent))
 		}
 		for _, note := range f.Notes {
 			s.add(Doubt, "", "%s: %s", f.Name, note)
@@ -88,7 +89,7 @@ func posts(terms *ledger.Terms, repo *ledger.Repo) (all []post) {
 	for _, role := range []tickets.Role{tickets.RoleLead, tickets.RoleVerifier, tickets.RoleReviewer, tickets.RoleAuthor} {
 		seats := sched.Allowed(terms.Config.SeatsFor(role), terms, repo)
 		if role == tickets.RoleVerifier {
-			seats = verifiers(terms, repo)
+			seats = approval.Verifiers(terms, repo)
 		}
 		all = append(all, post{string(role), seats, false})
 	}
@@ -105,7 +106,7 @@ func (d *doctor) seats(answered []string) Section {
 	found := func(seat tickets.Seat) agent.Found {
 		return d.survey.Found[slices.IndexFunc(d.survey.Found, func(f agent.Found) bool { return f.Name == seat.Agent })]
 	}
-	would := posts(terms, consenting(terms))
+	would := posts(terms, approval.WithAllConsent(terms))
 	var families []string
 	for i, p := range posts(terms, d.repo) {
 		cure := "name a seat for it under `seats` or `roles` in the config"
@@ -127,7 +128,7 @@ func (d *doctor) seats(answered []string) Section {
 		needed := p.name == string(tickets.Workhorse) || p.name == string(tickets.RoleVerifier)
 		switch {
 		case fit:
-			s.add(Good, "", "%s: %s", p.name, seatList(p.seats))
+			s.add(Good, "", "%s: %s", p.name, approval.SeatList(p.seats))
 		case needed:
 			s.add(Bad, cure, "%s: no seat is ready", p.name)
 		default:
@@ -164,7 +165,7 @@ func (d *doctor) live(ctx context.Context) (s Section, answered []string) {
 	if len(seats) == 0 {
 		return s, nil
 	}
-	d.Progress("Calling " + seatList(seats))
+	d.Progress("Calling " + approval.SeatList(seats))
 	results := make([]*ledger.Result, len(seats))
 	var g errgroup.Group
 	g.SetLimit(terms.Config.Crew)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/engine/perform"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/tickets/text"
 )
 
@@ -29,9 +30,9 @@ func (d *doctor) commands(ctx context.Context) Section {
 	path := perform.Environment(d.env, c, 0).Get("PATH")
 	for _, command := range unrun {
 		if program := missingProgram(ctx, command, path); program != "" {
-			s.add(Bad, "install "+program+", or change the command in the config", "%s: there is no %s on PATH", exact(command), program)
+			s.add(Bad, "install "+program+", or change the command in the config", "%s: there is no %s on PATH", approval.Exact(command), program)
 		} else {
-			s.add(Plain, "", "%s was not run", exact(command))
+			s.add(Plain, "", "%s was not run", approval.Exact(command))
 		}
 	}
 	if !d.approved && len(c.Setup)+len(c.Gates) > 0 {
@@ -42,30 +43,32 @@ func (d *doctor) commands(ctx context.Context) Section {
 
 // supplied lists all that this examination would run on the repository's word, as an approval shows it.
 func (d *doctor) supplied() []Fact {
-	sheet := &Sheet{survey: d.survey, builds: true}
-	sheet.describe(d.repo, nil)
+	sheet := &approval.Sheet{Survey: d.survey, Builds: true}
+	sheet.Describe(d.repo, nil)
 	c, own := d.survey.Terms.Config, d.survey.Own
 	calls := d.Live && (own.Has("agents") || own.Has("env"))
 	if len(c.Setup)+len(c.Gates) == 0 && !calls {
 		return nil
 	}
-	return slices.DeleteFunc(sheet.Facts, func(f Fact) bool {
-		return !slices.Contains([]string{"Setup", "Gates", "Copied in", "Environment"}, f.Label) && (f.Label != "Agents" || !calls)
-	})
+	shown := []approval.Kind{approval.Setup, approval.Gates, approval.CopiedIn, approval.Environment}
+	if calls {
+		shown = append(shown, approval.Agents)
+	}
+	return exportFacts(slices.DeleteFunc(sheet.Facts, func(f approval.Fact) bool { return !slices.Contains(shown, f.Kind) }))
 }
 
 func (d *doctor) rehearse(ctx context.Context, s *Section, head string) {
 	c := d.survey.Terms.Config
-	ran, err := perform.Rehearse(ctx, d.crew.site, c, head, func(command string) { d.Progress("Running " + exact(command)) })
+	ran, err := perform.Rehearse(ctx, d.crew.site, c, head, func(command string) { d.Progress("Running " + approval.Exact(command)) })
 	for i, g := range ran {
 		switch {
 		case g.Green():
-			s.add(Good, "", "%s passed in %s", exact(g.Command), g.Took.Round(100*time.Millisecond))
+			s.add(Good, "", "%s passed in %s", approval.Exact(g.Command), g.Took.Round(100*time.Millisecond))
 		case i < len(c.Setup):
-			s.add(Bad, text.Tail(g.Tail, 1500)+"\nmend the command, or name the ignored files that it needs under `copy`", "setup failed: %s", exact(g.Command))
+			s.add(Bad, text.Tail(g.Tail, 1500)+"\nmend the command, or name the ignored files that it needs under `copy`", "setup failed: %s", approval.Exact(g.Command))
 		default:
 			s.add(Bad, text.Tail(g.Tail, 1500)+"\nmend it, or add the `setup` or `copy` that a clean checkout lacks; run --allow-red goes on regardless",
-				"%s is red at HEAD", exact(g.Command))
+				"%s is red at HEAD", approval.Exact(g.Command))
 		}
 	}
 	if err != nil {

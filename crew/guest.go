@@ -10,13 +10,13 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/workflow/plan"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )
 
 const (
-	guestSource     = "MCP client "
+	guestSource     = approval.ClientSource
 	maxWaitingGoals = 5
 )
 
@@ -46,7 +46,7 @@ func (g *Guest) Plan(ctx context.Context, goal, material string) (string, error)
 	if _, run, err := g.crew.current(); err == nil {
 		waiting := 0
 		for _, f := range run.Flows {
-			if f.End == nil && !plan.Agreed(f) {
+			if f.End == nil && !approval.Granted(f) {
 				waiting++
 			}
 		}
@@ -90,7 +90,7 @@ func (g *Guest) SetRole(ctx context.Context, role tickets.Role, seats ...tickets
 func (v *View) Asks(t *ledger.Ticket) bool { return sched.Asks(t) }
 
 // Unapproved reports whether a workflow lacks the user's leave to call any agent.
-func (v *View) Unapproved(f *ledger.Flow) bool { return !plan.Agreed(f) }
+func (v *View) Unapproved(f *ledger.Flow) bool { return !approval.Granted(f) }
 
 // Redactor returns a function that takes secrets and private values out of text, by
 // the strictest rules. If dir is in a repository, it also knows git's name for the user.

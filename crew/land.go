@@ -14,6 +14,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/text"
 )
 
 // Landing is what a landing would take to the target, and what it would leave.
@@ -250,7 +251,7 @@ func (c *Crew) await(ctx context.Context, j *ledger.Journal, queue func(*ledger.
 		return nil
 	case ledger.Conflict:
 		return refuse.Guard("nothing was landed: %s conflicts with the run in %s. Merge %s into it yourself, then land again to record that",
-			run.Target, some(run.Job(name).Result.Paths), run.Branch)
+			run.Target, text.List(run.Job(name).Result.Paths, 6), run.Branch)
 	default:
 		return refuse.Guard("nothing was landed: %s; see foreman logs %s", why.Text, name)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/crew/internal/workflow/loop"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -81,14 +82,14 @@ func (c *Crew) LoopSheet(ctx context.Context, l *Loop) (*Sheet, error) {
 	if id, err := c.UnfinishedLoop(l); err != nil || id != "" {
 		return nil, cmp.Or(err, refuse.Input("this job is in the run already, as %s", id))
 	}
-	s, err := c.WorkflowSheet(ctx, true)
+	s, err := approval.ForWorkflow(ctx, c.client, true)
 	if err != nil {
 		return nil, err
 	}
 	if l.in.Reviewers = nil; s.Err() != nil {
-		return s, nil
+		return exportSheet(s, nil)
 	}
-	if err := l.in.Seat(s.survey.Found, s.survey.Terms.Config.Seats.Frontier); err != nil {
+	if err := l.in.Seat(s.Survey.Found, s.Survey.Terms.Config.Seats.Frontier); err != nil {
 		return nil, err
 	}
 	ticket, err := l.in.Ticket("loop")
@@ -100,18 +101,18 @@ func (c *Crew) LoopSheet(ctx context.Context, l *Loop) (*Sheet, error) {
 	}
 	earlier, err := l.in.Folder.Earlier()
 	if err != nil || len(earlier) == 0 {
-		return s, err
+		return exportSheet(s, err)
 	}
 	for i := range earlier {
 		earlier[i] = c.shown(earlier[i])
 	}
 	if filepath.IsLocal(earlier[0]) {
 		if tracked, err := c.site.Repo.Entries(ctx, "HEAD", earlier...); err != nil || len(tracked) > 0 {
-			return nil, cmp.Or(err, refuse.Input("artifacts_dir: git tracks files in %s, where the rounds would go; give another folder", some(earlier)))
+			return nil, cmp.Or(err, refuse.Input("artifacts_dir: git tracks files in %s, where the rounds would go; give another folder", text.List(earlier, 6)))
 		}
 	}
-	s.Warnings = append(s.Warnings, text.Line(some(earlier))+": there already, and will be moved into a before-* folder beside")
-	return s, nil
+	s.Warnings = append(s.Warnings, text.Line(text.List(earlier, 6))+": there already, and will be moved into a before-* folder beside")
+	return exportSheet(s, nil)
 }
 
 // shown returns an absolute path from the top of the checkout, if it lies there.
@@ -123,7 +124,7 @@ func (c *Crew) shown(path string) string {
 }
 
 // describeLoop writes the sheet again for the loop's own ticket and panel. The terms that it records stay the config's.
-func (c *Crew) describeLoop(ctx context.Context, s *Sheet, l *Loop, ticket tickets.Ticket) error {
+func (c *Crew) describeLoop(ctx context.Context, s *approval.Sheet, l *Loop, ticket tickets.Ticket) error {
 	repo, err := c.site.Store.Repo()
 	if err != nil {
 		return err
@@ -137,29 +138,29 @@ func (c *Crew) describeLoop(ctx context.Context, s *Sheet, l *Loop, ticket ticke
 	if err != nil {
 		return err
 	}
-	agreed, shown := s.survey, *s.survey
-	defer func() { s.survey = agreed }()
+	agreed, shown := s.Survey, *s.Survey
+	defer func() { s.Survey = agreed }()
 	config := &shown.Terms.Config
 	config.Verify, config.Roles.Reviewer = tickets.Panel, nil
 	for _, r := range l.in.Reviewers {
 		config.Roles.Reviewer = append(config.Roles.Reviewer, r.Seat)
 		if a, _ := shown.Terms.Agent(r.Seat.Agent); !repo.May(a) {
-			s.problem(fmt.Sprintf("reviewers: the standard panel has %s, which bills another account; name it there, or give --consent %[1]s", a.Name))
+			s.AddProblem(fmt.Sprintf("reviewers: the standard panel has %s, which bills another account; name it there, or give --consent %[1]s", a.Name))
 		}
 	}
-	s.survey, s.Facts, s.Consent = &shown, nil, nil
-	s.Tickets, s.Waves = []SheetTicket{{Ticket: ticket}}, [][]string{{ticket.ID}}
-	s.seat(&s.Tickets[0], repo)
-	s.inspect(ticket, c.Root(), dirty)
-	s.describe(repo, dirty)
-	s.fact("Rounds", fmt.Sprintf("%d at most, kept in %s", l.in.Job.Rounds, text.Line(c.shown(string(l.in.Folder)))))
-	s.fact("Consent for", l.named(s)...)
+	s.Survey, s.Facts, s.Consent = &shown, nil, nil
+	s.Tickets, s.Waves = []approval.Ticket{{Ticket: ticket}}, [][]string{{ticket.ID}}
+	s.Seat(&s.Tickets[0], repo)
+	s.Inspect(ticket, c.Root(), dirty)
+	s.Describe(repo, dirty)
+	s.AddFact("Rounds", fmt.Sprintf("%d at most, kept in %s", l.in.Job.Rounds, text.Line(c.shown(string(l.in.Folder)))))
+	s.AddFact("Consent for", l.named(s)...)
 	return nil
 }
 
 // named returns the agents that need consent, and have it from being named in the job.
-func (l *Loop) named(s *Sheet) (names []string) {
-	for _, a := range s.survey.Terms.Agents {
+func (l *Loop) named(s *approval.Sheet) (names []string) {
+	for _, a := range s.Survey.Terms.Agents {
 		reviews := slices.ContainsFunc(l.in.Reviewers, func(r ledger.Reviewer) bool { return r.Seat.Agent == a.Name && l.in.Names(r) })
 		if a.Consent && (a.Name == l.in.Builder.Agent || reviews) {
 			names = append(names, a.Name)
@@ -173,7 +174,7 @@ func (c *Crew) Loop(ctx context.Context, s *Sheet, l *Loop, how Approval) (strin
 	if err := s.Err(); err != nil {
 		return "", err
 	}
-	if err := c.Consent(ctx, l.named(s)...); err != nil {
+	if err := c.Consent(ctx, l.named(&s.made)...); err != nil {
 		return "", err
 	}
 	return start(ctx, c, s, how, loop.Kind(), s.Tickets[0].Title, l.in)

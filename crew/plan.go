@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/base/refuse"
-	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/crew/internal/workflow/plan"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -63,16 +62,14 @@ func (c *Crew) requestPlan(ctx context.Context, s *Sheet, goal, material, source
 		return "", err
 	}
 	in.Unapproved, in.Source, in.Material = true, text.Clip(text.Line(source), 200), material
+	in.Budget = &s.made.Budget // a yes sets what the question shows, whatever happens in between
 	j, err := c.opened(ctx)
 	if err != nil {
 		return "", err
 	}
 	err = c.request(ctx, j, func(tx *ledger.Tx) (err error) {
-		if budget := s.survey.Terms.Config.Budget; budget != configuredBudget(tx.Run) {
-			in.Budget = &budget
-		}
-		id, err = plan.Kind().Start(tx, title, in, s.survey.Terms, false)
-		tx.Add(plan.AskLeave(id, describeRequest(in, s)))
+		id, err = plan.Kind().Start(tx, title, in, s.made.Survey.Terms, false)
+		tx.Add(approval.Request(id, describeRequest(in, s)))
 		return err
 	})
 	return id, err
@@ -106,7 +103,7 @@ func (c *Crew) planInput(s *Sheet, p Plan) (in plan.Input, title string, err err
 	if in.Spec != nil {
 		roles = append(roles, tickets.RoleAuthor)
 	}
-	return in, text.Clip(text.Line(title), 120), c.staffed(s, roles...)
+	return in, text.Clip(text.Line(title), 120), s.made.Staffed(c.client, roles...)
 }
 
 // revision returns the last plan's input, with what has been said since.
@@ -163,26 +160,4 @@ func describeRequest(in plan.Input, s *Sheet) string {
 		fmt.Fprintf(&b, "\n%s:\n  %s", f.Label, strings.Join(f.Lines, "\n  "))
 	}
 	return b.String()
-}
-
-// staffed refuses a workflow for which a role has nobody, before anything is recorded.
-func (c *Crew) staffed(s *Sheet, roles ...tickets.Role) error {
-	repo, err := c.site.Store.Repo()
-	if err != nil {
-		return err
-	}
-	terms := &s.survey.Terms
-	for _, role := range roles {
-		seats := terms.Config.SeatsFor(role)
-		switch would := sched.Allowed(seats, terms, consenting(terms)); {
-		case len(sched.Allowed(seats, terms, repo)) > 0:
-		case len(would) > 0:
-			return refuse.Input("only %s can be the %s, and it bills another account; give --consent %s", would[0].Agent, role, would[0].Agent)
-		case len(terms.Agents) == 0:
-			return refuse.Input("%s", agent.InstallHint())
-		default:
-			return refuse.Input("no usable seat can be the %s; set one with foreman role %s SEAT, or see foreman doctor", role, role)
-		}
-	}
-	return nil
 }

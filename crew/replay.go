@@ -9,6 +9,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/text"
 )
 
 // A target that was amended, rebased or reset lacks commits that the run branch stands on. A merge
@@ -89,7 +90,7 @@ func (c *Crew) replay(ctx context.Context, l *Landing) (string, error) {
 		if len(m.Conflicts) > 0 {
 			return "", refuse.Guard("nothing was landed: %s was rewritten, and conflicts with the run in %s. "+
 				"Take the run's commits yourself, then land again to record that:\n  git cherry-pick -x %s",
-				l.Run.Target, some(m.Conflicts), strings.Join(due, " "))
+				l.Run.Target, text.List(m.Conflicts, 6), strings.Join(due, " "))
 		}
 		if tree, err := repo.Tree(ctx, head); err != nil {
 			return "", err

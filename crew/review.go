@@ -11,6 +11,8 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/service/approval"
+	"github.com/foreman/foreman/crew/internal/service/client"
 	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -54,26 +56,28 @@ func (c *Crew) PlanReview(ctx context.Context, r Review) (*ReviewPlan, error) {
 		p.Known = known(new(review.Skip("there is no change to review in " + p.in.Target.Text)))
 		return p, nil
 	}
-	s, err := c.WorkflowSheet(ctx, r.Fix)
+	s, err := approval.ForWorkflow(ctx, c.client, r.Fix)
 	if err != nil {
 		return nil, err
 	}
-	if _, down := review.Find(s.survey.Found); down != nil {
+	if _, down := review.Find(s.Survey.Found); down != nil {
 		p.Known = known(down)
 		return p, nil
 	}
 	if p.in.Target.Head != "" {
-		s.Facts = slices.DeleteFunc(s.Facts, func(f Fact) bool { return f.Label == "Uncommitted" })
+		s.Facts = slices.DeleteFunc(s.Facts, func(f approval.Fact) bool { return f.Kind == approval.Uncommitted })
 	}
-	s.Facts = slices.Insert(s.Facts, 0, Fact{"Review", []string{text.Line(p.in.Target.Text)}})
-	if p.Sheet = s; !r.Fix {
+	s.Facts = slices.Insert(s.Facts, 0, approval.Fact{Kind: "Review", Lines: []string{text.Line(p.in.Target.Text)}})
+	if !r.Fix {
 		s.Consent = nil // nobody else takes part
-		return p, nil
+		p.Sheet, err = exportSheet(s, nil)
+		return p, err
 	}
-	fixer := SheetTicket{Ticket: tickets.Ticket{ID: "the fix", Class: tickets.Workhorse}}
-	s.seat(&fixer, repo)
-	s.Facts = slices.Insert(s.Facts, 1, Fact{"Fix", []string{"one ticket of all findings, for " + seatList(fixer.Seats) + "; writes **"}})
-	return p, c.fixable(ctx, p.in.Target)
+	fixer := approval.Ticket{Ticket: tickets.Ticket{ID: "the fix", Class: tickets.Workhorse}}
+	s.Seat(&fixer, repo)
+	s.Facts = slices.Insert(s.Facts, 1, approval.Fact{Kind: "Fix", Lines: []string{"one ticket of all findings, for " + approval.SeatList(fixer.Seats) + "; writes **"}})
+	p.Sheet, err = exportSheet(s, c.fixable(ctx, p.in.Target))
+	return p, err
 }
 
 func known(r *review.Result) *Result {
@@ -99,13 +103,13 @@ func (c *Crew) reviewTarget(ctx context.Context, r Review) (review.Target, error
 
 // fixable refuses, before anything is spent, a fix whose worker would not find the reviewed code.
 func (c *Crew) fixable(ctx context.Context, target review.Target) error {
-	if c.site.Repo.Current == "" && c.run == "" {
+	if c.site.Repo.Current == "" && c.client.RunID == "" {
 		return refuse.AsInput(git.ErrDetached)
 	}
 	from, cure := "HEAD", "switch to a branch that has it"
 	if _, run, err := c.current(); err == nil && run.Open() && run.Tip != run.Baseline {
 		from, cure = site.BranchRef(run.Branch), "land or close the run first"
-	} else if err == nil && c.run != "" {
+	} else if err == nil && c.client.RunID != "" {
 		from = site.BranchRef(run.Target)
 	}
 	has, err := c.site.Repo.IsAncestor(ctx, target.Committed(), from)
@@ -158,10 +162,10 @@ func unfinishedReview(run *ledger.Run, want review.Input) string {
 func (c *Crew) reviewRun(ctx context.Context, in review.Input) (*ledger.Journal, error) {
 	_, run, err := c.current()
 	held := err == nil && run.Open() && run.Hold != nil
-	if in.Fix || c.run != "" || c.site.Repo.Current != "" && !held {
+	if in.Fix || c.client.RunID != "" || c.site.Repo.Current != "" && !held {
 		return c.opened(ctx)
 	}
-	id, head := newRunID(), in.Target.Committed()
+	id, head := client.NewRunID(), in.Target.Committed()
 	branch, err := c.site.Repo.NewBranch(ctx, id, head)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/pagesync"
 	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/crew/internal/workflow/plan"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"
@@ -30,7 +31,7 @@ type Role struct {
 
 // Roles returns the roles that have seats of their own. It changes nothing.
 func (c *Crew) Roles(ctx context.Context) ([]Role, error) {
-	survey, err := c.site.Survey(ctx, c.configured(), false)
+	survey, err := c.site.Survey(ctx, c.client.Checkout(), false)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func (c *Crew) Roles(ctx context.Context) ([]Role, error) {
 	for _, name := range []tickets.Role{tickets.RoleLead, tickets.RoleAuthor, tickets.RoleVerifier, tickets.RoleReviewer} {
 		r := Role{Name: name, Seats: append([]tickets.Seat{}, survey.Terms.Config.SeatsFor(name)...)}
 		if name == tickets.RoleVerifier {
-			r.Seats = append(r.Seats[:0], verifiers(&survey.Terms, consenting(&survey.Terms))...)
+			r.Seats = append(r.Seats[:0], approval.Verifiers(&survey.Terms, approval.WithAllConsent(&survey.Terms))...)
 		}
 		allowed := sched.Allowed(r.Seats, &survey.Terms, v.Repo)
 		r.Waiting = slices.DeleteFunc(slices.Clone(r.Seats), func(s tickets.Seat) bool { return slices.Contains(allowed, s) })
@@ -58,21 +59,13 @@ func (c *Crew) Roles(ctx context.Context) ([]Role, error) {
 	return roles, nil
 }
 
-// configured returns the checkout whose config an approval would read.
-func (c *Crew) configured() string {
-	if _, run, err := c.current(); err == nil && run.Open() {
-		return run.Checkout
-	}
-	return c.Root()
-}
-
 // SetRole writes a role's seats to the repository's config; none puts it back at its default.
 // What is approved or under way keeps its seats. The remark, if any, is for the user.
 func (c *Crew) SetRole(ctx context.Context, role tickets.Role, seats ...tickets.Seat) (remark string, err error) {
 	if err := c.mayRequest(); err != nil {
 		return "", err
 	}
-	checkout := c.configured()
+	checkout := c.client.Checkout()
 	path := site.ConfigPath(checkout)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target

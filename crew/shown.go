@@ -2,35 +2,36 @@ package crew
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/service/client"
 	"github.com/foreman/foreman/ledger"
 )
 
-// ErrChanged is the refusal of a request that was confirmed on a view which is out of date. It is also an ErrRefused.
-var ErrChanged = errors.New("changed since it was shown, so nothing was done; look again, then decide")
+// ErrChanged is the refusal of a request that was confirmed on a view which is out of date. It is also an ErrRefused, or from Approve an ErrInput.
+var ErrChanged = refuse.ErrChanged
 
 // AsShown returns a client for one request that the user confirmed while looking at v. The request is
 // refused with ErrChanged unless the ticket or workflow id is still as v shows it. An empty id means the whole run.
 func (c *Crew) AsShown(v *View, id string) *Crew {
 	bound := *c
 	bound.confirmed = &confirmation{id: id, facts: decisiveFacts(v.Run, id)}
+	bound.client = &client.Client{Site: c.site, RunID: c.client.RunID, Confirmed: bound.confirmed}
 	return &bound
 }
 
-// confirmation is what the user said yes to. A nil one accepts any run.
+// confirmation is what the user said yes to.
 type confirmation struct {
 	id, facts string
 	accepted  atomic.Bool // the request has begun, so later changes may be its own
 }
 
-func (s *confirmation) check(run *ledger.Run) error {
+func (s *confirmation) Check(run *ledger.Run) error {
 	switch {
-	case s == nil || s.accepted.Load() || decisiveFacts(run, s.id) == s.facts:
+	case s.accepted.Load() || decisiveFacts(run, s.id) == s.facts:
 		return nil
 	case s.id == "":
 		return refuse.Guard("the run has %w", ErrChanged)
@@ -38,10 +39,8 @@ func (s *confirmation) check(run *ledger.Run) error {
 	return refuse.Guard("%s has %w", s.id, ErrChanged)
 }
 
-func (s *confirmation) accept() {
-	if s != nil {
-		s.accepted.Store(true)
-	}
+func (s *confirmation) Accept() {
+	s.accepted.Store(true)
 }
 
 // checkShownTip refuses to settle a run branch that was moved again after the user saw where it was.
@@ -56,7 +55,7 @@ func (c *Crew) checkShownTip(ctx context.Context, j *ledger.Journal) error {
 	if err != nil {
 		return err
 	}
-	return c.confirmed.check(run)
+	return c.confirmed.Check(run)
 }
 
 // decisiveFacts lists all that could change the user's answer, as text to compare.

@@ -43,10 +43,10 @@ func (c *Crew) Spec(ctx context.Context, s *Sheet, p Spec) (id string, err error
 	if !in.Experts.None {
 		roles = append(roles, tickets.RoleReviewer)
 	}
-	if err := c.staffed(s, roles...); err != nil {
+	if err := s.made.Staffed(c.client, roles...); err != nil {
 		return "", err
 	}
-	if terms := &s.survey.Terms; p.Panel {
+	if terms := &s.made.Survey.Terms; p.Panel {
 		repo, err := c.site.Store.Repo()
 		if err != nil {
 			return "", err

@@ -2,13 +2,11 @@ package crew
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
-	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify"
 )
 
@@ -103,49 +101,4 @@ func integratedAt(a *ledger.Attempt) time.Time {
 		}
 	}
 	return time.Time{}
-}
-
-// minHistory is how many integrated tickets of a class an estimate needs.
-const minHistory = 5
-
-// estimate says what tickets like the sheet's have cost and taken in this repository.
-func (s *Sheet) estimate(records []Record) {
-	var usd float64
-	metered, sample := true, map[tickets.Class]int{}
-	took := map[string]time.Duration{}
-	for _, t := range s.Tickets {
-		var like Record
-		for _, r := range records {
-			if r.Class == t.Class {
-				like.Integrated, like.Usage = like.Integrated+r.Integrated, like.Usage.Plus(r.Usage)
-				like.Time += r.Time * time.Duration(r.Integrated)
-			}
-		}
-		if like.Integrated < minHistory {
-			s.fact("Estimate", fmt.Sprintf("too little history: %d of the %d integrated %s tickets that it needs", like.Integrated, minHistory, t.Class))
-			return
-		}
-		sample[t.Class], took[t.ID] = like.Integrated, like.Time/time.Duration(like.Integrated)
-		usd, metered = usd+like.Usage.USD/float64(like.Integrated), metered && like.Usage.UnknownUSD == 0
-	}
-	var total time.Duration
-	for _, wave := range s.Waves {
-		var longest, sum time.Duration
-		for _, id := range wave {
-			longest, sum = max(longest, took[id]), sum+took[id]
-		}
-		total += max(longest, sum/time.Duration(s.survey.Terms.Config.Crew))
-	}
-	cost, n := "about "+text.Dollars(usd), 0
-	if !metered && usd == 0 {
-		cost = "cost unknown"
-	} else if !metered {
-		cost = "over " + text.Dollars(usd)
-	}
-	for _, count := range sample {
-		n += count
-	}
-	if n > 0 {
-		s.fact("Estimate", fmt.Sprintf("%s, about %s, going by %s", cost, total.Round(time.Second), text.Count(n, "earlier ticket")))
-	}
 }

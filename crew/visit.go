@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/agent"
@@ -134,18 +133,4 @@ func (c *Crew) byHand(run *ledger.Run, job *ledger.Job) (argv, env []string, err
 		}
 	}
 	return argv, env, err
-}
-
-// ApproveByHand approves a sheet whose tickets the user will do themselves, so
-// that it needs no agent. They wait, parked, for Takeover.
-func (c *Crew) ApproveByHand(ctx context.Context, s *Sheet) error {
-	byHand := *s
-	byHand.Problems = slices.DeleteFunc(slices.Clone(s.Problems), func(p string) bool { return slices.Contains(s.unseated, p) })
-	return c.agree(ctx, &byHand, Approval{}, func(tx *ledger.Tx) error {
-		err := s.approve(tx)
-		for _, t := range s.Tickets {
-			err = cmp.Or(err, sched.Reserve(tx, t.ID))
-		}
-		return err
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/crew/internal/workflow/audit"
 	"github.com/foreman/foreman/crew/internal/workflow/flow"
 	"github.com/foreman/foreman/crew/internal/workflow/loop"
@@ -26,11 +27,7 @@ func workflows() []flow.Runner {
 
 // start records a workflow under a WorkflowSheet that the user has agreed to, and returns its id.
 func start[In, Out any](ctx context.Context, c *Crew, s *Sheet, how Approval, kind flow.Kind[In, Out], title string, in In) (id string, err error) {
-	err = c.agree(ctx, s, how, func(tx *ledger.Tx) (err error) {
-		id, err = kind.Start(tx, title, in, s.survey.Terms, s.builds)
-		return err
-	})
-	return id, err
+	return approval.Start(ctx, c.client, s.internal(), approval.Options(how), kind, title, in)
 }
 
 // unfinished returns the run's workflows of a kind that have not ended.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
-	"github.com/foreman/foreman/crew/internal/workflow/plan"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -69,7 +69,7 @@ func workflowItem(run *ledger.Run, f *ledger.Flow, why ledger.Reason) Item {
 	case f.Asking() != nil:
 		it.State, it.Phase, it.Need = "asking", Stopped, NeedsUser
 		it.Next = []ledger.Action{{Kind: ledger.ActionAnswer, Target: f.ID}}
-		if !plan.Agreed(f) {
+		if !approval.Granted(f) {
 			it.Need = NeedsApproval
 		}
 	case why.Code != "":

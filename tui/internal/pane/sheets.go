@@ -61,14 +61,8 @@ func (p Paper) Fanout(s *crew.Sheet, left []crew.SheetTicket, how crew.Approval)
 		add(t, pen.Paint(theme.Muted, "[ ]"))
 	}
 	pen.title("Terms")
-	for _, f := range s.Facts {
-		if f.Label == "Crew" && how.OneAtATime {
-			f.Lines = []string{"one at a time, which is cheaper"}
-		}
+	for _, f := range s.FactsUnder(how) {
 		pen.field(f.Label, f.Lines...)
-	}
-	if how.AllowRed {
-		pen.field("Red gates", "one that is red on the baseline becomes advisory")
 	}
 	return pen.page(), entries
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,10 +34,9 @@ func (a *app) agree(ctx context.Context, how *crew.Approval, draft func() (*crew
 	if s.Err() != nil || !s.Ask {
 		return s, s.Err()
 	}
-	if i := slices.IndexFunc(s.Facts, func(f crew.Fact) bool { return f.Label == "Crew" }); i >= 0 && how.OneAtATime {
-		s.Facts[i].Lines = []string{"one at a time"}
-	}
-	a.showSheet(s)
+	shown := *s
+	shown.Facts = s.FactsUnder(*how)
+	a.showSheet(&shown)
 	if a.yes || !interactive() || len(s.Tickets) < 2 {
 		return s, a.confirm(ctx, "Approve?")
 	}

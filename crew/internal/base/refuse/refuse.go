@@ -12,6 +12,9 @@ var (
 	ErrInput = errors.New("bad input")
 	ErrGuard = errors.New("refused")
 	ErrBusy  = errors.New("the run is in the middle of a change; try again in a moment")
+
+	// ErrChanged ends a Guard that starts with what has changed, as in "T1 has %w".
+	ErrChanged = errors.New("changed since it was shown, so nothing was done; look again, then decide")
 )
 
 type refusal struct{ kind, cause error }

@@ -1,4 +1,6 @@
-package crew
+// Package approval makes the sheet that the user reads before anything runs or spends, and records their yes.
+// What is recorded comes from the sheet alone, so that it is exactly what was shown.
+package approval
 
 import (
 	"context"
@@ -14,63 +16,66 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/perform"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/workflow/plan"
+	"github.com/foreman/foreman/crew/internal/service/client"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tickets/text"
 )
 
 // Sheet is all that an approval would cover. Whoever asks the user shows its
 // tickets, waves, facts and warnings; approving it records exactly what it holds.
 type Sheet struct {
-	Tickets  []SheetTicket
+	Tickets  []Ticket
 	Waves    [][]string
 	Facts    []Fact
 	Warnings []string
 	Problems []string // while there is one, it cannot be approved
 
 	// Consent lists the agents that would take part, but bill another account and
-	// lack consent. Without it they stay out; after Crew.Consent, make the sheet again.
+	// lack consent. Without it they stay out; after Consent, make the sheet again.
 	Consent []ledger.Agent
 
 	Ask bool // the user must agree; if not, giving the command was approval enough
 
-	survey   *site.Survey
-	builds   bool
-	changed  bool     // the terms are not those that the run goes by
-	unseated []string // the problems that are only a lack of agents
+	Survey *site.Survey  // its terms are what a yes records
+	Budget config.Budget // the run's, after a yes
+	Builds bool          // it runs tickets, so the gates and the rest are approved too
+
+	target       string   // the branch whose tickets these are
+	changed      bool     // the terms are not those that the run goes by
+	redAllowed   bool     // red gates were made advisory before, and will stay so
+	seatProblems []string // the problems that are only a lack of agents
+	history      History
 }
 
-// SheetTicket is a ticket as it would be approved.
-type SheetTicket struct {
+// Ticket is a ticket as it would be approved.
+type Ticket struct {
 	tickets.Ticket
 	Revised bool           // it changes a ticket that was approved before
 	Seats   []tickets.Seat // who may take it
 	Why     string
 }
 
-// Fact is one labelled part of a sheet. Its lines are safe for a terminal.
-type Fact struct {
-	Label string
-	Lines []string
-}
+// ClientSource starts the source of a ticket that an MCP client proposed. The client's name follows.
+const ClientSource = "MCP client "
 
-// Sheet returns what approving those tickets would cover, or all that are proposed.
-func (c *Crew) Sheet(ctx context.Context, ids ...string) (*Sheet, error) {
-	_, run, err := c.current()
+// ForTickets returns what approving those tickets would cover, or all that are proposed.
+func ForTickets(ctx context.Context, c *client.Client, history History, ids ...string) (*Sheet, error) {
+	_, run, err := c.Current()
 	if err != nil {
 		return nil, err
 	}
 	if !run.Open() && slices.ContainsFunc(run.Tickets, func(t *ledger.Ticket) bool { return t.State == ledger.Proposed }) {
-		if _, err := c.opened(ctx); err != nil { // they carry over, and are shown as they will read
+		if _, err := c.Opened(ctx); err != nil { // they carry over, and are shown as they will read
 			return nil, err
 		}
-		return c.Sheet(ctx, ids...)
+		return ForTickets(ctx, c, history, ids...)
 	}
 	if !run.Open() {
 		return nil, refuse.Input("run %s is closed, and nothing is proposed; add tickets first", run.ID)
 	}
-	s := &Sheet{builds: true}
+	s := &Sheet{Builds: true, target: run.Target, history: history}
 	for _, id := range ids {
 		if _, err := sched.Find(run, id); err != nil {
 			return nil, err
@@ -79,28 +84,27 @@ func (c *Crew) Sheet(ctx context.Context, ids ...string) (*Sheet, error) {
 	for _, t := range run.Tickets {
 		named := len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return run.Ticket(id) == t })
 		if named && t.AwaitsApproval() {
-			s.Tickets = append(s.Tickets, SheetTicket{Ticket: t.Latest(), Revised: t.State != ledger.Proposed})
+			s.Tickets = append(s.Tickets, Ticket{Ticket: t.Latest(), Revised: t.State != ledger.Proposed})
 			if t.State == ledger.Proposed {
 				s.Warnings = append(s.Warnings, sched.Orphaned(run, t.ID)...)
 			}
-			if strings.HasPrefix(t.Source, guestSource) && t.Flow == "" && t.Revision == 1 && t.State == ledger.Proposed {
+			if strings.HasPrefix(t.Source, ClientSource) && t.Flow == "" && t.Revision == 1 && t.State == ledger.Proposed {
 				s.Warnings = append(s.Warnings, fmt.Sprintf("%s was written by %s; read it with foreman show %s", t.ID, t.Source, t.ID))
 			}
 		}
 	}
-	if err := c.complete(ctx, s, run); err != nil {
+	if err := s.complete(ctx, c, run); err != nil {
 		return nil, err
 	}
-	records, _ := c.Stats() // an old run that cannot be read only thins the sample
-	s.estimate(records)
-	s.Ask = len(s.Tickets) > 0 || s.changed
+	s.AddFact(Estimate, s.estimate(s.Survey.Terms.Config.Crew)...)
+	s.Ask = len(s.Tickets) > 0 || s.changed || s.Budget != run.Budget
 	return s, nil
 }
 
-// WorkflowSheet returns what starting a workflow would cover. One that builds
+// ForWorkflow returns what starting a workflow would cover. One that builds
 // runs tickets of its own, and so needs the gates and the rest approved.
-func (c *Crew) WorkflowSheet(ctx context.Context, builds bool) (*Sheet, error) {
-	j, err := c.latest()
+func ForWorkflow(ctx context.Context, c *client.Client, builds bool) (*Sheet, error) {
+	j, err := c.Latest()
 	var run *ledger.Run
 	if j != nil {
 		run, err = j.Read()
@@ -108,18 +112,19 @@ func (c *Crew) WorkflowSheet(ctx context.Context, builds bool) (*Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sheet{builds: builds}
-	if err := c.complete(ctx, s, run); err != nil {
+	s := &Sheet{Builds: builds}
+	if err := s.complete(ctx, c, run); err != nil {
 		return nil, err
 	}
 	// Even a reader runs with the config's environment, and may be a command of the repository's.
-	own := s.survey.Own
+	own := s.Survey.Own
 	s.Ask = builds || (own.Has("agents") || own.Has("env") || own.Has("shell") || own.Has("network")) && s.changed &&
-		(run == nil || !slices.ContainsFunc(run.Flows, func(f *ledger.Flow) bool { return plan.Agreed(f) && sameTerms(&f.Terms, s.survey.Terms) }))
+		(run == nil || !slices.ContainsFunc(run.Flows, func(f *ledger.Flow) bool { return Granted(f) && sameTerms(&f.Terms, s.Survey.Terms) }))
 	return s, nil
 }
 
-func (c *Crew) complete(ctx context.Context, s *Sheet, run *ledger.Run) (err error) {
+// complete reads the config and the checkout, and fills in the rest of the sheet. Run may be nil or closed.
+func (s *Sheet) complete(ctx context.Context, c *client.Client, run *ledger.Run) (err error) {
 	checkout := c.Root()
 	if run != nil && run.Open() {
 		checkout = run.Checkout
@@ -127,38 +132,44 @@ func (c *Crew) complete(ctx context.Context, s *Sheet, run *ledger.Run) (err err
 			return refuse.Guard("run %s was opened in %s, which is gone; put that back, or end the run with foreman land or foreman close", run.ID, checkout)
 		}
 	}
-	if s.survey, err = c.site.Survey(ctx, checkout, false); err != nil {
+	if s.Survey, err = c.Site.Survey(ctx, checkout, false); err != nil {
 		return err
 	}
-	repo, err := c.site.Store.Repo()
+	repo, err := c.Site.Store.Repo()
 	if err != nil {
 		return err
 	}
-	s.changed = run == nil || !run.Open() || !sameTerms(run.Terms, s.survey.Terms)
-	if s.builds && s.changed && run != nil && run.Open() && run.Terms != nil && run.Terms.Hooks != s.survey.Terms.Hooks {
+	s.changed = run == nil || !run.Open() || !sameTerms(run.Terms, s.Survey.Terms)
+	configured := s.Survey.Terms.Config
+	s.Budget = configured.Budget
+	if run != nil && run.Open() {
+		s.Budget = budgetAfter(run, configured.Budget)
+		s.redAllowed = run.AllowRed && (run.Terms == nil || slices.Equal(run.Terms.Config.Gates, configured.Gates))
+	}
+	if s.Builds && s.changed && run != nil && run.Open() && run.Terms != nil && run.Terms.Hooks != s.Survey.Terms.Hooks {
 		s.Warnings = append(s.Warnings, "the commit hooks have changed since you last approved them, perhaps by an agent's hand; this approves them as they are now")
 	}
-	if s.builds {
-		for _, p := range c.site.Repo.In(checkout).Preflight(ctx) {
+	if s.Builds {
+		for _, p := range c.Site.Repo.In(checkout).Preflight(ctx) {
 			s.Problems = append(s.Problems, p.String())
 		}
 	}
-	dirty, err := c.site.Repo.In(checkout).Dirty(ctx)
+	dirty, err := c.Site.Repo.In(checkout).Dirty(ctx)
 	if err != nil {
 		return err
 	}
 	asked := make([]tickets.Ticket, len(s.Tickets))
 	for i := range s.Tickets {
 		asked[i] = s.Tickets[i].Ticket
-		s.seat(&s.Tickets[i], repo)
-		s.inspect(asked[i], checkout, dirty)
+		s.Seat(&s.Tickets[i], repo)
+		s.Inspect(asked[i], checkout, dirty)
 	}
 	s.Waves = tickets.Waves(asked)
-	s.Warnings = slices.Concat(s.Warnings, s.survey.Dropped, tickets.Warnings(asked, func(path string) bool {
+	s.Warnings = slices.Concat(s.Warnings, s.Survey.Dropped, tickets.Warnings(asked, func(path string) bool {
 		_, err := os.Lstat(filepath.Join(checkout, path))
 		return err == nil
 	}))
-	s.describe(repo, dirty)
+	s.Describe(repo, dirty)
 	return nil
 }
 
@@ -178,12 +189,13 @@ func sameTerms(a *ledger.Terms, b ledger.Terms) bool {
 	return shape(*a) == shape(b)
 }
 
-func (s *Sheet) seat(t *SheetTicket, repo *ledger.Repo) {
-	terms := &s.survey.Terms
+// Seat fills in who may take a ticket, and adds a problem if nobody can.
+func (s *Sheet) Seat(t *Ticket, repo *ledger.Repo) {
+	terms := &s.Survey.Terms
 	t.Seats, t.Why = sched.SeatsFor(t.Ticket, t.Class, terms, repo), string(t.Class)+" class"
 	if !t.Seat.IsZero() {
 		t.Why = "pinned"
-		if err := agent.CheckSeat(s.survey.Found, t.Seat); err != nil {
+		if err := agent.CheckSeat(s.Survey.Found, t.Seat); err != nil {
 			t.Seats = nil
 			s.noSeat(fmt.Sprintf("%s: %v", t.ID, err))
 			return
@@ -192,16 +204,16 @@ func (s *Sheet) seat(t *SheetTicket, repo *ledger.Repo) {
 	if len(t.Seats) > 0 {
 		return
 	}
-	switch would := sched.SeatsFor(t.Ticket, t.Class, terms, consenting(terms)); {
+	switch would := sched.SeatsFor(t.Ticket, t.Class, terms, WithAllConsent(terms)); {
 	case len(would) > 0:
 		s.noSeat(fmt.Sprintf("only %s can take %s, and it bills another account; give --consent %s", would[0].Agent, t.ID, would[0].Agent))
 	case len(terms.Agents) == 0:
-		for _, f := range s.survey.Found {
+		for _, f := range s.Survey.Found {
 			s.noSeat(fmt.Sprintf("%s: %s; %s", f.Name, f.Problem, f.Cure))
 		}
 		s.noSeat(agent.InstallHint())
 	default:
-		for _, why := range s.survey.Dropped {
+		for _, why := range s.Survey.Dropped {
 			s.noSeat(why)
 		}
 		s.noSeat(fmt.Sprintf("%s: no usable seat is %s or above; see foreman doctor", t.ID, t.Class))
@@ -210,12 +222,12 @@ func (s *Sheet) seat(t *SheetTicket, repo *ledger.Repo) {
 
 func (s *Sheet) noSeat(why string) {
 	why = text.Plain(why)
-	s.unseated = append(s.unseated, why)
-	s.problem(why)
+	s.seatProblems = append(s.seatProblems, why)
+	s.AddProblem(why)
 }
 
-// consenting is a repository in which every agent has consent.
-func consenting(terms *ledger.Terms) *ledger.Repo {
+// WithAllConsent returns a repository in which every agent has consent.
+func WithAllConsent(terms *ledger.Terms) *ledger.Repo {
 	repo := &ledger.Repo{Consent: map[string]bool{}}
 	for _, a := range terms.Agents {
 		repo.Consent[a.Name] = true
@@ -223,19 +235,21 @@ func consenting(terms *ledger.Terms) *ledger.Repo {
 	return repo
 }
 
-func (s *Sheet) problem(why string) {
+// AddProblem adds a reason why the sheet cannot be approved.
+func (s *Sheet) AddProblem(why string) {
 	if !slices.Contains(s.Problems, why) {
 		s.Problems = append(s.Problems, why)
 	}
 }
 
-func (s *Sheet) inspect(t tickets.Ticket, checkout string, dirty []string) {
+// Inspect adds the problems and warnings that come of a ticket's paths. Dirty lists the uncommitted files.
+func (s *Sheet) Inspect(t tickets.Ticket, checkout string, dirty []string) {
 	for _, name := range t.Attach {
 		if _, err := os.Stat(perform.AttachmentPath(checkout, name)); err != nil {
-			s.problem(fmt.Sprintf("%s attaches %s, which is not there; relative paths start at the top of the checkout", t.ID, name))
+			s.AddProblem(fmt.Sprintf("%s attaches %s, which is not there; relative paths start at the top of the checkout", t.ID, name))
 		}
 	}
-	for _, a := range s.survey.Terms.Agents {
+	for _, a := range s.Survey.Terms.Agents {
 		for _, arg := range a.Command {
 			if arg = filepath.Clean(arg); !filepath.IsLocal(arg) || !t.WriteSet.Covers(arg) {
 				continue
@@ -248,7 +262,7 @@ func (s *Sheet) inspect(t tickets.Ticket, checkout string, dirty []string) {
 	}
 	if clash := slices.DeleteFunc(slices.Clone(dirty), func(p string) bool { return !t.WriteSet.Covers(p) }); len(clash) > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf(
-			"%s may change %s, which you have not committed: its worker will not see your version, and landing may refuse", t.ID, some(clash)))
+			"%s may change %s, which you have not committed: its worker will not see your version, and landing may refuse", t.ID, text.List(clash, 6)))
 	}
 }
 
@@ -258,4 +272,26 @@ func (s *Sheet) Err() error {
 		return nil
 	}
 	return refuse.Input("%s", strings.Join(s.Problems, "\n"))
+}
+
+// Staffed refuses a workflow for which a role has nobody, before anything is recorded.
+func (s *Sheet) Staffed(c *client.Client, roles ...tickets.Role) error {
+	repo, err := c.Site.Store.Repo()
+	if err != nil {
+		return err
+	}
+	terms := &s.Survey.Terms
+	for _, role := range roles {
+		seats := terms.Config.SeatsFor(role)
+		switch would := sched.Allowed(seats, terms, WithAllConsent(terms)); {
+		case len(sched.Allowed(seats, terms, repo)) > 0:
+		case len(would) > 0:
+			return refuse.Input("only %s can be the %s, and it bills another account; give --consent %s", would[0].Agent, role, would[0].Agent)
+		case len(terms.Agents) == 0:
+			return refuse.Input("%s", agent.InstallHint())
+		default:
+			return refuse.Input("no usable seat can be the %s; set one with foreman role %s SEAT, or see foreman doctor", role, role)
+		}
+	}
+	return nil
 }
