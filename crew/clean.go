@@ -14,7 +14,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/perform"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -42,11 +42,11 @@ func (c *Crew) Clean(ctx context.Context, drop []Unlanded) (Cleaned, error) {
 		return Cleaned{}, err
 	}
 	k := &cleaner{Site: c.site, ctx: ctx, drop: drop}
-	before := c.site.Pool.Size()
-	if err := k.worktrees(); err != nil {
+	before := c.site.Runner.Size()
+	if err := k.workspaces(); err != nil {
 		return k.Cleaned, err
 	}
-	k.Bytes += before - c.site.Pool.Size()
+	k.Bytes += before - c.site.Runner.Size()
 	for _, run := range runs {
 		if !run.Open() && !slices.ContainsFunc(run.Jobs, (*ledger.Job).Running) {
 			err = errors.Join(err, k.run(run))
@@ -72,39 +72,37 @@ func (k *cleaner) may(what, where string) bool {
 	return false
 }
 
-func (k *cleaner) worktrees() error {
-	leases, err := k.Pool.Leases()
+func (k *cleaner) workspaces() error {
+	leases, err := k.Runner.Leases(k.ctx)
 	for _, l := range leases {
 		err = errors.Join(err, k.lease(l))
 	}
-	return errors.Join(err, k.Pool.Trim(k.ctx, 0))
+	return errors.Join(err, k.Runner.Trim(k.ctx, 0))
 }
 
-// lease ends a lease whose holder has gone.
-func (k *cleaner) lease(l trees.Lease) error {
+// lease ends a lease whose owner has gone.
+func (k *cleaner) lease(l runner.Lease) error {
+	claim := runner.Claim{Owner: l.Owner}
 	id, rest, _ := strings.Cut(l.Owner, "/")
-	j := k.Store.Journal(id)
 	if name, ok := strings.CutSuffix(rest, "/visit"); ok {
-		if lock.Taken(site.VisitLock(j, name)) {
+		if lock.Taken(site.VisitLock(k.Store.Journal(id), name)) {
 			return nil
 		}
-		tree, err := k.Pool.Acquire(k.ctx, l.Owner, l.Kind, "")
-		if err == nil {
-			_, err = perform.Return(k.ctx, k.Site, tree, l.Owner)
+		w, err := k.Runner.Adopt(k.ctx, claim)
+		if errors.Is(err, runner.ErrNoLease) { // the visit has just ended by itself
+			return nil
+		} else if err == nil {
+			_, err = perform.EndVisit(k.ctx, k.Site, w)
 		}
 		return err
 	}
-	_, name, n, _ := perform.ParseOwner(l.Owner)
-	if run, err := j.Read(); err == nil && run.Job(name) != nil && n <= len(run.Job(name).Tries) {
-		job := run.Job(name)
-		if res := job.Tries[n-1].Result; res == nil {
-			return nil
-		} else if !perform.Unsaved(job, res) {
-			return perform.Release(k.Site, l.Owner, job, res)
-		}
+	job, result := perform.FindTry(k.Site, l.Owner)
+	if job != nil && result == nil {
+		return nil // it is still running
 	}
-	if l.Kind == trees.Check || k.may("files of "+l.Owner+" that are in no snapshot", l.Dir) {
-		return k.Pool.Release(l.Owner)
+	saved := l.Use == runner.Check || job != nil && !perform.Unsaved(job, result)
+	if saved || k.may("files of "+l.Owner+" that are in no snapshot", l.Dir) {
+		return k.Runner.Release(k.ctx, claim)
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ type DiffOf struct {
 	SinceLast bool   // only what that attempt changed of what it was given
 }
 
-// Range finds a diff's ends. For a live worker it pictures the worktree, without touching its index.
+// Range finds a diff's ends. For a live worker it takes a snapshot of the worktree, without touching its index.
 func (c *Crew) Range(ctx context.Context, of DiffOf) (Range, error) {
 	j, run, err := c.current()
 	if err != nil {
@@ -44,15 +44,12 @@ func (c *Crew) Range(ctx context.Context, of DiffOf) (Range, error) {
 		r.To = work.Result.Snapshot
 	}
 	if work.Running() {
-		excluded, err := perform.Excluded(j, work)
-		if err != nil {
+		if r.To, err = perform.LiveTree(ctx, c.site, j, run.ID, work); err != nil {
+			if now, readErr := j.Read(); readErr == nil && !now.Job(work.Name).Running() {
+				return c.Range(ctx, of) // the worker has just ended, and its files are in a snapshot
+			}
 			return Range{}, err
 		}
-		snap, err := c.site.Repo.Snapshot(ctx, work.Last().Dir, work.Base, excluded, "foreman: live view")
-		if err != nil {
-			return Range{}, err
-		}
-		r.To = snap.Tree
 	}
 	if of.SinceLast && work.Commit != "" {
 		given, err := c.site.Repo.Merge(ctx, work.Base, work.Commit)

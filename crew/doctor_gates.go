@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/engine/perform"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/tickets/text"
 )
@@ -27,7 +28,7 @@ func (d *doctor) commands(ctx context.Context) Section {
 		d.rehearse(ctx, &s, head)
 		unrun = c.FinalGates
 	}
-	path := perform.Environment(d.env, c, 0).Get("PATH")
+	path := perform.Environment(d.env, c, runner.Gate, 0).Get("PATH")
 	for _, command := range unrun {
 		if program := missingProgram(ctx, command, path); program != "" {
 			s.add(Bad, "install "+program+", or change the command in the config", "%s: there is no %s on PATH", approval.Exact(command), program)

@@ -2,7 +2,6 @@ package crew
 
 import (
 	"context"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/agent/transcript"
 	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -26,7 +25,7 @@ type Step struct {
 	Exit    int
 	Output  string // the file that holds all that it printed
 
-	dir string
+	record runner.Step
 }
 
 // Steps lists a job's steps in the order that they started. Those that clean has removed are left out.
@@ -34,9 +33,8 @@ func (c *Crew) Steps(run *ledger.Run, job *ledger.Job) (steps []Step) {
 	j := c.site.Store.Journal(run.ID)
 	for n := 1; n <= len(job.Tries); n++ {
 		try := site.TryName(job.Name, n)
-		entries, _ := os.ReadDir(site.StepDir(j, try))
-		for _, e := range entries {
-			if s := c.Step(run, try+"/"+e.Name()); e.IsDir() && !s.Started.IsZero() {
+		for _, record := range runner.Steps(site.StepDir(j, try)) {
+			if s := c.Step(run, path.Join(try, path.Base(string(record)))); !s.Started.IsZero() {
 				s.Try, s.Command = n, commandOf(run, job, s.Label)
 				steps = append(steps, s)
 			}
@@ -62,9 +60,9 @@ func commandOf(run *ledger.Run, job *ledger.Job, label string) string {
 
 // Step returns a step by name. It need not have started.
 func (c *Crew) Step(run *ledger.Run, name string) Step {
-	dir := site.StepDir(c.site.Store.Journal(run.ID), name)
-	info, _ := step.Inspect(dir) // one that cannot be read shows as not started
-	s := Step{Name: name, Label: path.Base(name), Started: info.Started, Output: step.Stdout(dir), dir: dir}
+	record := runner.Step(site.StepDir(c.site.Store.Journal(run.ID), name))
+	info, _ := record.Inspect() // one that cannot be read shows as not started
+	s := Step{Name: name, Label: path.Base(name), Started: info.Started, Output: record.Stdout(), record: record}
 	if info.Exit != nil {
 		s.Ended, s.Exit = info.Exit.Ended, info.Exit.Code
 	}
@@ -76,7 +74,7 @@ type Log struct{ reader *transcript.Reader }
 
 // Log returns a reader of the step's output. With a tail above zero, it skips
 // ahead whenever it is more than that many bytes behind.
-func (s Step) Log(tail int64) *Log { return &Log{transcript.New(s.dir, tail)} }
+func (s Step) Log(tail int64) *Log { return &Log{transcript.New(s.record, tail)} }
 
 // Read passes on what is new, and reports whether the step has ended.
 func (l *Log) Read(each func(ledger.Activity)) (ended bool, err error) { return l.reader.Read(each) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"os"
 	"os/exec"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/perform"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -28,14 +28,19 @@ type Visit struct {
 // End gives the worktree back, and says what became of any edits.
 func (v *Visit) End(ctx context.Context) (string, error) { return v.end(context.WithoutCancel(ctx)) }
 
-// visit makes the command. It inherits the lock, so the worktree stays the user's even if this process is killed.
-func (c *Crew) visit(argv, env []string, dir string, held *lock.Lock) *exec.Cmd {
-	if len(argv) == 0 {
-		argv = []string{cmp.Or(c.site.Env.Get("SHELL"), "/bin/sh")}
+// visit makes the command, which is the user's shell if it has no Argv. The command inherits
+// the lock, so the workspace stays the user's even if this process is killed.
+func (c *Crew) visit(w runner.Workspace, command runner.Command, held *lock.Lock) *exec.Cmd {
+	if len(command.Argv) == 0 {
+		command.Argv = []string{cmp.Or(c.site.Env.Get("SHELL"), "/bin/sh")}
 	}
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.ExtraFiles = dir, site.Env(env).With("PWD", dir), []*os.File{held.File}
+	cmd := w.Terminal(command)
+	cmd.ExtraFiles = append(cmd.ExtraFiles, held.File)
 	return cmd
+}
+
+func (c *Crew) visitCommand(run *ledger.Run, w runner.Workspace, argv []string) runner.Command {
+	return runner.Command{Kind: runner.Visit, Argv: argv, Env: perform.Environment(c.site.Env, run.Terms.Config, runner.Visit, w.Lease().Slot)}
 }
 
 // Try prepares a worktree at the run branch's tip for a command, or for the user's shell if argv is empty.
@@ -48,21 +53,21 @@ func (c *Crew) Try(ctx context.Context, argv []string) (*Visit, error) {
 		return nil, refuse.Input("nothing is approved yet, so there is nothing to try")
 	}
 	name := "run.try/" + strings.ToLower(rand.Text()[:8])
-	owner := run.ID + "/" + name + "/visit"
+	claim := runner.Claim{Owner: run.ID + "/" + name + "/visit"}
 	held, err := lock.Take(ctx, site.VisitLock(j, name))
 	if err != nil {
 		return nil, err
 	}
-	tree, err := perform.Loan(ctx, c.site, j, run, owner, name)
+	w, err := perform.BeginVisit(ctx, c.site, j, run, claim, name)
 	if err != nil {
 		held.Release()
-		return nil, errors.Join(err, c.site.Pool.Release(owner))
+		return nil, errors.Join(err, c.site.Runner.Release(context.WithoutCancel(ctx), claim))
 	}
 	return &Visit{
-		Cmd: c.visit(argv, perform.Environment(c.site.Env, run.Terms.Config, tree.Slot), tree.Dir, held),
+		Cmd: c.visit(w, c.visitCommand(run, w, argv), held),
 		end: func(ctx context.Context) (string, error) {
 			defer held.Release()
-			return perform.Return(ctx, c.site, tree, owner)
+			return perform.EndVisit(ctx, c.site, w)
 		},
 	}, nil
 }
@@ -105,32 +110,27 @@ func (c *Crew) Takeover(ctx context.Context, id string, shell bool) (v *Visit, e
 	if job.Result != nil {
 		return nil, refuse.Guard("its worktree could not be prepared: %s", job.Result.Detail)
 	}
-	argv, env, err := c.byHand(run, job)
+	w, err := c.site.Runner.Adopt(ctx, perform.Claim(run.ID, job))
 	if err != nil {
 		return nil, err
 	}
-	return &Visit{Cmd: c.visit(argv, env, job.Last().Dir, held), end: func(ctx context.Context) (string, error) {
+	return &Visit{Cmd: c.visit(w, c.takeoverCommand(run, job, w), held), end: func(ctx context.Context) (string, error) {
 		held.Release()
 		_, err := c.site.Follow(ctx, j, func(r *ledger.Run) (bool, error) { return r.Job(name).Result != nil, nil })
 		return "your work on " + t.ID + " is saved, and goes to the checks", err
 	}}, nil
 }
 
-// byHand returns the agent's interactive command where the job carries a conversation, or no command.
-func (c *Crew) byHand(run *ledger.Run, job *ledger.Job) (argv, env []string, err error) {
-	leases, err := c.site.Pool.Leases()
-	for _, l := range leases {
-		if l.Owner == perform.Owner(run.ID, job) {
-			env = perform.Environment(c.site.Env, run.Terms.Config, l.Slot)
-		}
-	}
+// takeoverCommand returns the agent's interactive command if the job carries a conversation, and otherwise one with no Argv.
+func (c *Crew) takeoverCommand(run *ledger.Run, job *ledger.Job, w runner.Workspace) runner.Command {
+	command := c.visitCommand(run, w, nil)
 	if s := job.Call.Session; s != nil {
 		who, _ := run.Terms.Agent(s.Agent)
 		for _, a := range run.Ticket(job.Ticket).Attempts {
-			if own, ownEnv := agent.Interactive(who, a.Seat, s, job.Last().Dir, env); a.Seat.Agent == s.Agent && own != nil {
-				argv, env = own, ownEnv
+			if argv, env := agent.Interactive(who, a.Seat, s, w.Lease().Dir, command.Env); a.Seat.Agent == s.Agent && argv != nil {
+				command.Argv, command.Env = argv, env
 			}
 		}
 	}
-	return argv, env, err
+	return command
 }

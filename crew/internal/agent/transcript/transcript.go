@@ -10,7 +10,7 @@ import (
 	"os"
 
 	"github.com/foreman/foreman/crew/internal/agent"
-	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -19,7 +19,7 @@ const longestLine = 256 << 10
 
 // Reader follows one step's output.
 type Reader struct {
-	dir     string
+	step    runner.Step
 	tail    int64
 	offset  int64
 	line    []byte // the start of a line that is not complete yet
@@ -29,20 +29,20 @@ type Reader struct {
 	Skipped bool // some output was passed over
 }
 
-// New returns a Reader of the step in dir, which need not have started. With a
+// New returns a Reader of a step, which need not have started. With a
 // tail above zero it never falls more than that many bytes behind the end.
-func New(dir string, tail int64) *Reader { return &Reader{dir: dir, tail: tail} }
+func New(step runner.Step, tail int64) *Reader { return &Reader{step: step, tail: tail} }
 
 // Read passes what is new to each, and reports whether the step has ended.
 func (r *Reader) Read(each func(ledger.Activity)) (ended bool, err error) {
-	info, err := step.Inspect(r.dir) // first, so that no output can follow an end that was seen
+	info, err := r.step.Inspect() // first, so that no output can follow an end that was seen
 	if err != nil || info.Started.IsZero() {
 		return info.Exit != nil, err
 	}
 	if r.decoder == nil {
 		r.decoder = agent.NewDecoder(agent.Protocol(info.Format))
 	}
-	f, err := os.Open(step.Stdout(r.dir))
+	f, err := os.Open(r.step.Stdout())
 	if errors.Is(err, fs.ErrNotExist) {
 		return info.Exit != nil, nil
 	} else if err != nil {
@@ -91,7 +91,7 @@ func (r *Reader) emit(each func(ledger.Activity)) {
 func (r *Reader) Follow(ctx context.Context, each func(ledger.Activity)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	changed, err := Watch(ctx, r.dir)
+	changed, err := Watch(ctx, string(r.step))
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ func (d *daemon) loop(ctx context.Context, life *lock.Lock) error {
 	if err != nil {
 		return err
 	}
-	if err := d.releaseStaleTrees(); err != nil {
+	if err := d.releaseStale(ctx); err != nil {
 		log.Print(err)
 	}
 	var results []outcome

@@ -59,7 +59,7 @@ func (d *daemon) turn(ctx context.Context, results []outcome) (state, error) {
 	// A run that cannot be read takes no result. Should it be mended, the try is performed again, from its records.
 	for _, o := range results {
 		if !slices.ContainsFunc(runs, func(r *ledger.Run) bool { return r.ID == o.run }) {
-			d.forget(perform.Owner(o.run, o.job))
+			d.forget(perform.Claim(o.run, o.job).Owner)
 		}
 	}
 	d.pages.show(runs)
@@ -122,9 +122,9 @@ func (d *daemon) decide(ctx context.Context, run *ledger.Run, world sched.World,
 		return nil, wake, err
 	}
 	for _, o := range results {
-		owner := perform.Owner(run.ID, o.job)
-		d.forget(owner)
-		if err := perform.Release(d.Site, owner, o.job, &o.result); err != nil {
+		claim := perform.Claim(run.ID, o.job)
+		d.forget(claim.Owner)
+		if err := perform.Release(ctx, d.Site, claim, o.job, &o.result); err != nil {
 			log.Print(err)
 		}
 	}
@@ -145,7 +145,7 @@ func (d *daemon) act(ctx context.Context, run *ledger.Run) {
 		if !job.Running() {
 			continue
 		}
-		owner := perform.Owner(run.ID, job)
+		owner := perform.Claim(run.ID, job).Owner
 		stop, performing := d.tries[owner]
 		var stopped context.Context
 		if !performing {

@@ -3,14 +3,14 @@ package perform
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/foreman/foreman/crew/internal/engine/prompt"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/text"
@@ -33,8 +33,8 @@ func (t *try) prompt(begun start) (string, error) {
 func (t *try) workPrompt(begun start) (_ string, err error) {
 	ticket := t.ticket()
 	w := prompt.Work{
-		Ticket: ticket.Ticket, Goal: ticket.Goal, Loop: ticket.Loop, Dir: t.tree.Dir, Messages: ticket.Messages,
-		Gates:    slices.Concat(t.terms.Config.Gates, ticket.Gates),
+		Ticket: ticket.Ticket, Goal: ticket.Goal, Loop: ticket.Loop, Dir: t.dir(), Messages: ticket.Messages,
+		Gates:    slices.Concat(t.config.Gates, ticket.Gates),
 		Carried:  t.Call.Write && t.Commit != "",
 		FollowUp: len(ticket.Commits) > 0, Conflicts: listed(begun.Conflicts), Setup: begun.Setup,
 	}
@@ -102,9 +102,9 @@ func (t *try) showGates(gates []ledger.Gate) (shown []prompt.Gate, err error) {
 			show.Before = before.Tail
 		}
 		if !g.Green() {
-			log, _ := lastBytes(step.Stdout(site.StepDir(t.journal, g.Step)), 4<<20) // clean may have removed it
+			log := runner.Step(site.StepDir(t.journal, g.Step)).Tail(4 << 20) // clean may have removed it
 			show.Log = filepath.Join(t.materialDir(), fmt.Sprintf("gate-%d.log", len(shown)+1))
-			if err := os.WriteFile(show.Log, []byte(cmp.Or(text.Plain(string(log)), g.Tail)), 0o600); err != nil {
+			if err := t.workspace.WriteFile(t.ctx, show.Log, strings.NewReader(cmp.Or(text.Plain(log), g.Tail))); err != nil {
 				return nil, err
 			}
 		}

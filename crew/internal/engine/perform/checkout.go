@@ -21,7 +21,7 @@ func (t *try) pictureCheckout() (wait func()) {
 		return func() {}
 	}
 	t.before = sync.OnceValues(func() (git.Fingerprint, error) {
-		return remember(t, "checkout", func() (git.Fingerprint, error) {
+		return remember(t.steps, "checkout", func() (git.Fingerprint, error) {
 			// Tries that start together share one picture. The one afterwards cannot be shared: it must begin after the agent's end.
 			shared, err, _ := beforehand.Do(t.run.Checkout, func() (any, error) { return t.picture() })
 			return shared.(git.Fingerprint), err
@@ -51,7 +51,7 @@ func (t *try) watchCheckout() (report func()) {
 			return
 		}
 		touched := after.Since(before)
-		if who.Sandbox && t.terms.Config.Shell == config.Confined {
+		if who.Sandbox && t.config.Shell == config.Confined {
 			touched = slices.DeleteFunc(touched, func(p string) bool { return t.Ticket == "" || !t.ticket().WriteSet.Covers(p) })
 		}
 		t.res.Touched = listed(touched)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,12 +15,10 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/runner/local/step"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"
-	"github.com/foreman/foreman/tickets/text"
 )
 
 // Rehearse runs the setup and then the gates at a commit, outside any run, in a
@@ -38,29 +35,29 @@ func Rehearse(ctx context.Context, s *site.Site, c config.Config, commit string,
 	if err := os.RemoveAll(steps); err != nil {
 		return nil, err
 	}
-	tree, err := s.Pool.Acquire(ctx, owner, trees.Check, "")
-	if err != nil {
+	e := &executor{Site: s, config: c, claim: runner.Claim{Owner: owner}, steps: steps, ctx: ctx, stop: ctx}
+	if err := e.acquire(runner.Check, ""); err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, s.Pool.Release(owner), os.RemoveAll(steps)) }()
-	if err := tree.Reset(ctx, trees.State{Head: commit, Copy: c.Copy, From: s.Repo.Root}); err != nil {
+	defer func() {
+		err = errors.Join(err, s.Runner.Release(context.WithoutCancel(ctx), e.claim), os.RemoveAll(steps))
+	}()
+	if err := e.workspace.Reset(ctx, runner.State{Head: commit, Copy: c.Copy, From: s.Repo.Root}); err != nil {
 		return nil, err
 	}
 	for i, command := range slices.Concat(c.Setup, c.Gates) {
 		starting(command)
-		dir, env := filepath.Join(steps, strconv.Itoa(i)), Environment(s.Env, c, tree.Slot)
+		name, kind := strconv.Itoa(i), runner.Gate
 		if i < len(c.Setup) {
-			env = env.With("HUSKY", "0")
+			kind = runner.Setup
 		}
-		exit, err := step.Run(ctx, dir, func() (step.Spec, error) {
-			return step.Spec{Argv: []string{"/bin/sh", "-c", command}, Dir: tree.Dir, Env: env, Merge: true, Timeout: c.Timeout}, nil
-		})
+		exit, err := e.execute(name, kind, shell(command))
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return ran, err
 		}
-		output, _ := lastBytes(step.Stdout(dir), tailBytes) // evidence only: the exit code decides
-		tail := strings.TrimSpace(text.Plain(string(output)) + "\n" + exit.Detail)
-		if ran = append(ran, ledger.Gate{Command: command, Exit: exit.Code, Tail: tail, Took: exit.Ended.Sub(exit.Started)}); !exit.OK() && i < len(c.Setup) {
+		tail := strings.TrimSpace(e.tail(name) + "\n" + exit.Detail)
+		ran = append(ran, ledger.Gate{Command: command, Exit: exit.Code, Tail: tail, Took: exit.Ended.Sub(exit.Started)})
+		if kind == runner.Setup && !exit.OK() {
 			break
 		}
 	}
@@ -85,29 +82,39 @@ func ping(ctx context.Context, env site.Env, terms *ledger.Terms, seat tickets.S
 		return out, err
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
-	who, _ := terms.Agent(seat.Agent)
-	call := agent.Call{
-		Agent: who, Seat: seat, Dir: filepath.Join(temp, "empty"), Scratch: temp, Shell: terms.Config.Shell,
-		Prompt: "This is a test of the connection. Use no tools, and answer with the word OK.",
-		Env:    Environment(env, terms.Config, 0).With("FOREMAN_ROLE", string(tickets.RoleScout)),
-	}
-	create := exec.CommandContext(ctx, "git", "init", "--quiet", "--template=", call.Dir)
-	create.Env = git.Scrub(env)
-	if err := create.Run(); err != nil {
+	repo, err := git.Empty(ctx, filepath.Join(temp, "empty"), env)
+	if err != nil {
 		return out, err
 	}
-	dir := filepath.Join(temp, "step")
-	exit, err := step.Run(ctx, dir, func() (step.Spec, error) {
-		p, err := agent.Prepare(call)
-		return step.Spec{Argv: p.Argv, Dir: call.Dir, Env: p.Env, Stdin: p.Stdin, Format: string(p.Protocol), Timeout: pingTimeout}, err
+	s := site.New(repo, env, temp)
+	e := &executor{Site: s, config: terms.Config, claim: runner.Claim{Owner: "ping"}, steps: temp, ctx: ctx, stop: ctx}
+	if err := e.acquire(runner.Check, ""); err != nil {
+		return out, err
+	}
+	defer func() { _ = s.Runner.Release(context.WithoutCancel(ctx), e.claim) }()
+	if err := e.ready(runner.State{Head: "HEAD"}, false); err != nil {
+		return out, err
+	}
+	who, _ := terms.Agent(seat.Agent)
+	exit, err := e.execute("agent", runner.Agent, func(env site.Env) (runner.Command, error) {
+		if err := e.workspace.MkdirAll(ctx, e.scratch()); err != nil {
+			return runner.Command{}, err
+		}
+		p, err := agent.Prepare(agent.Call{
+			Agent: who, Seat: seat, Dir: e.dir(), Scratch: e.scratch(), Shell: terms.Config.Shell,
+			Prompt: "This is a test of the connection. Use no tools, and answer with the word OK.",
+			Env:    env.With("FOREMAN_ROLE", string(tickets.RoleScout)),
+		})
+		return runner.Command{Argv: p.Argv, Env: p.Env, Stdin: p.Stdin, Format: string(p.Protocol), Timeout: pingTimeout}, err
 	})
 	switch {
 	case err != nil:
 		return out, err
-	case exit.End == step.NotStarted:
+	case exit.End == runner.NotStarted:
 		return out, errors.New(exit.Detail)
 	}
-	if out, err = readOutcome(dir, who, exit, nil); exit.End == step.TimedOut && !out.Fault.Unavailable() {
+	out, err = readOutcome(e.step("agent"), who, exit, nil)
+	if exit.End == runner.TimedOut && !out.Fault.Unavailable() {
 		out.Fault, out.Detail = ledger.TimedOut, exit.Detail
 	}
 	return out, err

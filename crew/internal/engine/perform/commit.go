@@ -2,14 +2,15 @@ package perform
 
 import (
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/foreman/foreman/crew/internal/base/redact"
 	"github.com/foreman/foreman/crew/internal/repo/git"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify"
@@ -70,11 +71,11 @@ func (t *try) inspect(commit string) error {
 	diff, into := io.Pipe()
 	defer func() { _ = diff.Close() }()
 	go func() { into.CloseWithError(t.Repo.Diff(t.ctx, into, t.Base, commit)) }()
-	gates := slices.Concat(t.terms.Config.Gates, t.terms.Config.FinalGates, t.ticket().Gates)
+	gates := slices.Concat(t.config.Gates, t.config.FinalGates, t.ticket().Gates)
 	if t.res.Flags, t.res.Inline, err = verify.Inspect(diff, gates...); err != nil {
 		return err
 	}
-	if !t.terms.Config.RedProof {
+	if !t.config.RedProof {
 		t.res.Inline = nil
 	}
 	// Markers are the worker's leftovers only where foreman put some; elsewhere they are a flag.
@@ -90,23 +91,29 @@ func (t *try) inspect(commit string) error {
 }
 
 func (t *try) commitWithHooks(hooks git.Hooks, tree, message string) (string, error) {
-	if err := t.lease(trees.Check, ""); err != nil {
+	if err := t.acquire(runner.Check, ""); err != nil {
 		return "", err
 	}
-	messageFile, traceFile := t.stepDir("message"), t.stepDir("trace")
-	if err := t.readyOnce(trees.State{Head: t.Base, Tree: tree, Staged: true, Hooks: hooks.Dirs}, true); err != nil {
+	if err := t.readyOnce(runner.State{Head: t.Base, Tree: tree, Staged: true, Hooks: hooks.Dirs}, true); err != nil {
 		return "", err
 	}
-	if err := renameio.WriteFile(messageFile, []byte(message+"\n"), 0o600); err != nil {
-		return "", err
-	}
-	argv, env := git.CommitCommand(messageFile, traceFile)
-	exit, err := t.command("commit", argv, append(t.env(), env...))
+	messageFile, traceFile := t.scratch("message"), t.scratch("trace")
+	exit, err := t.runProgram("commit", runner.Hook, func(env site.Env) (runner.Command, error) {
+		argv, gitEnv := git.CommitCommand(messageFile, traceFile)
+		return runner.Command{Argv: argv, Env: append(env, gitEnv...)}, t.workspace.WriteFile(t.ctx, messageFile, strings.NewReader(message+"\n"))
+	})
 	if err != nil {
 		return "", err
 	}
-	if output := t.tail("commit"); !exit.OK() {
-		switch git.CommitFailure(traceFile, output).Kind {
+	if !exit.OK() {
+		// git's trace says which hook refused. It is kept with the step's record.
+		keptTrace := filepath.Join(t.steps, "trace")
+		if trace, err := t.workspace.ReadFile(t.ctx, traceFile); err == nil {
+			if err := os.WriteFile(keptTrace, trace, 0o600); err != nil {
+				return "", err
+			}
+		}
+		switch output := t.tail("commit"); git.CommitFailure(keptTrace, output).Kind {
 		case git.HookRejected:
 			return "", faultf(ledger.HookRejected, "the pre-commit hook rejected the change:\n%s", output)
 		case git.MessageRejected:
@@ -117,5 +124,5 @@ func (t *try) commitWithHooks(hooks git.Hooks, tree, message string) (string, er
 			return "", faultf(ledger.Broken, "git commit %s:\n%s", ending(exit), output)
 		}
 	}
-	return t.Repo.In(t.tree.Dir).Resolve(t.ctx, "HEAD")
+	return t.workspace.Head(t.ctx)
 }

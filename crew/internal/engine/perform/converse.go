@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -15,7 +14,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/prompt"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 )
@@ -69,42 +68,44 @@ func (t *try) session() *ledger.Session {
 // turn runs one step of the agent: with the first prompt where the session can be
 // resumed, else with the second. What it spent is added to the result, however it ended.
 func (t *try) turn(name string, session *ledger.Session, resumed, alone func() (string, error)) (agent.Outcome, error) {
-	dir := t.stepDir(name)
+	step := t.step(name)
 	who, _ := t.terms.Agent(t.Last().Seat.Agent)
-	if name != "agent" && !step.Started(dir) {
+	if name != "agent" && !step.Started() {
 		if run, err := t.journal.Read(); err == nil && run.OverBudget(t.res.Usage) {
 			return agent.Outcome{}, faultf(ledger.OverBudget, "the budget was reached")
 		}
 	}
-	heard := t.listen(dir, who)
-	exit, err := step.Run(t.stop, dir, func() (step.Spec, error) { return t.launch(who, name, session, resumed, alone) })
-	if err != nil || exit.Started.IsZero() && exit.End == step.Stopped {
+	heard := t.listen(step, who)
+	exit, err := t.execute(name, runner.Agent, func(env site.Env) (runner.Command, error) {
+		return t.agentCommand(env, who, name, session, resumed, alone)
+	})
+	if err != nil || exit.Started.IsZero() && exit.End == runner.Stopped {
 		heard(false)
 		return agent.Outcome{}, cmp.Or(err, t.cutShort(exit))
 	}
-	if exit.End == step.NotStarted {
+	if exit.End == runner.NotStarted {
 		heard(false)
 		return agent.Outcome{Fault: ledger.Misconfigured, Detail: exit.Detail}, nil
 	}
-	out, err := readOutcome(dir, who, exit, session)
+	out, err := readOutcome(step, who, exit, session)
 	heard(err == nil && out.Fault == "")
 	if err != nil {
 		return out, err
 	}
 	t.account(&out, who)
 	switch exit.End {
-	case step.TimedOut:
+	case runner.TimedOut:
 		out.Fault, out.Detail = ledger.TimedOut, exit.Detail
-	case step.Stalled:
+	case runner.Stalled:
 		out.Fault, out.Detail = ledger.Stalled, exit.Detail
 	default:
 	}
 	return out, cmp.Or(t.cutShort(exit), t.outOfSpace(out.Detail))
 }
 
-func readOutcome(dir string, who ledger.Agent, exit step.Exit, session *ledger.Session) (agent.Outcome, error) {
+func readOutcome(step runner.Step, who ledger.Agent, exit runner.Exit, session *ledger.Session) (agent.Outcome, error) {
 	var streams [2]*os.File
-	for i, path := range []string{step.Stdout(dir), step.Stderr(dir)} {
+	for i, path := range []string{step.Stdout(), step.Stderr()} {
 		f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
 		if err != nil {
 			return agent.Outcome{}, err
@@ -122,7 +123,7 @@ func readOutcome(dir string, who ledger.Agent, exit step.Exit, session *ledger.S
 
 func (t *try) account(out *agent.Outcome, who ledger.Agent) {
 	if out.Session != nil {
-		out.Session.Agent, out.Session.Dir = who.Name, t.tree.Dir
+		out.Session.Agent, out.Session.Dir = who.Name, t.dir()
 		t.res.Session = out.Session
 	}
 	t.res.Usage = t.res.Usage.Plus(out.Usage)
@@ -130,16 +131,13 @@ func (t *try) account(out *agent.Outcome, who ledger.Agent) {
 	t.res.Reply = cmp.Or(text.Clip(out.Reply, maxReply), t.res.Reply)
 }
 
-func (t *try) launch(who ledger.Agent, name string, session *ledger.Session, resumed, alone func() (string, error)) (step.Spec, error) {
-	if t.treeGone() {
-		return step.Spec{}, errTreeGone
-	}
-	c := t.terms.Config
+func (t *try) agentCommand(env site.Env, who ledger.Agent, name string, session *ledger.Session, resumed, alone func() (string, error)) (runner.Command, error) {
+	c := t.config
 	call := agent.Call{
-		Agent: who, Seat: t.Last().Seat, Write: t.Call.Write, Dir: t.tree.Dir, Session: session,
-		Scratch: filepath.Join(scratchDir(t.Site, t.owner), name), Cache: filepath.Join(t.Env.CacheDir(), "build"),
+		Agent: who, Seat: t.Last().Seat, Write: t.Call.Write, Dir: t.dir(), Session: session,
+		Scratch: t.scratch(name), Cache: t.workspace.Lease().Cache,
 		Read: []string{t.materialDir()}, Shell: c.Shell, Network: c.Network, Review: t.Call.Review,
-		Env: t.env().With("FOREMAN_ROLE", string(t.Call.Role)).With("FOREMAN_TICKET", cmp.Or(t.Ticket, t.Flow)).
+		Env: env.With("FOREMAN_ROLE", string(t.Call.Role)).With("FOREMAN_TICKET", cmp.Or(t.Ticket, t.Flow)).
 			With("FOREMAN_ATTEMPT", strconv.Itoa(cmp.Or(t.Attempt, len(t.Tries)))),
 	}
 	if ticket := t.ticket(); ticket != nil {
@@ -148,33 +146,30 @@ func (t *try) launch(who ledger.Agent, name string, session *ledger.Session, res
 			call.Network = *ticket.Network
 		}
 	}
-	if err := errors.Join(os.MkdirAll(call.Scratch, 0o700), os.MkdirAll(t.materialDir(), 0o700)); err != nil {
-		return step.Spec{}, err
+	if err := errors.Join(t.workspace.MkdirAll(t.ctx, call.Scratch), t.workspace.MkdirAll(t.ctx, t.materialDir())); err != nil {
+		return runner.Command{}, err
 	}
 	var p agent.Process
 	for _, render := range []func() (string, error){resumed, alone} {
 		var err error
 		if call.Prompt, err = render(); site.DiskFull(err) {
-			return step.Spec{}, err
+			return runner.Command{}, err
 		} else if err != nil {
-			return step.Spec{}, faultf(ledger.Broken, "%v", err)
+			return runner.Command{}, faultf(ledger.Broken, "%v", err)
 		}
 		if p, err = agent.Prepare(call); err != nil {
-			return step.Spec{}, faultf(ledger.Misconfigured, "%v", err)
+			return runner.Command{}, faultf(ledger.Misconfigured, "%v", err)
 		}
 		if p.Resumed || name != "again" {
 			break
 		}
 	}
-	return step.Spec{
-		Argv: p.Argv, Dir: t.tree.Dir, Env: p.Env, Stdin: p.Stdin, Format: string(p.Protocol),
-		Timeout: cmp.Or(t.Call.Timeout, c.Timeout), Stall: c.Stall,
-	}, nil
+	return runner.Command{Argv: p.Argv, Env: p.Env, Stdin: p.Stdin, Format: string(p.Protocol), Timeout: t.Call.Timeout, Stall: c.Stall}, nil
 }
 
 // listen records that a worker has its messages as soon as its stream shows the
 // model at work. The function it returns ends that, and says if the turn as a whole proved it.
-func (t *try) listen(dir string, who ledger.Agent) func(proved bool) {
+func (t *try) listen(step runner.Step, who ledger.Agent) func(proved bool) {
 	news := t.Stage == ledger.StageWork && slices.ContainsFunc(t.ticket().Messages, func(m ledger.Message) bool {
 		return m.Attempt == t.Attempt && !m.Delivered
 	})
@@ -191,7 +186,7 @@ func (t *try) listen(dir string, who ledger.Agent) func(proved bool) {
 	}
 	go func() {
 		heard := false
-		_ = transcript.New(dir, 0).Follow(ctx, func(a ledger.Activity) {
+		_ = transcript.New(step, 0).Follow(ctx, func(a ledger.Activity) {
 			if !heard && a.Kind != ledger.Warned && (a.Kind != ledger.Printed || !agent.CapabilitiesOf(who).ReportsActivity) {
 				heard = true
 				record()
@@ -201,7 +196,8 @@ func (t *try) listen(dir string, who ledger.Agent) func(proved bool) {
 		done <- heard
 	}()
 	return func(proved bool) {
-		if cancel(); !<-done && proved {
+		cancel()
+		if heard := <-done; !heard && proved {
 			record()
 		}
 	}

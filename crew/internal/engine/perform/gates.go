@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/foreman/foreman/crew/internal/engine/sched"
-	"github.com/foreman/foreman/crew/internal/runner/local/step"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/verify"
 )
@@ -36,13 +35,13 @@ func (t *try) gate(commit string) (err error) {
 		}
 		name := fmt.Sprintf("gate-%d", i+1)
 		// A gate speaks of the commit, not of what a formatter or generator before it made of the files.
-		if used && !step.Started(t.stepDir(name)) && !t.treeGone() {
-			if err := t.tree.Undo(t.ctx); err != nil {
+		if used && !t.step(name).Started() && !t.workspaceLost() {
+			if err := t.workspace.Undo(t.ctx); err != nil {
 				return err
 			}
 		}
 		used = true
-		exit, err := t.shell(name, command, t.env())
+		exit, err := t.runProgram(name, runner.Gate, shell(command))
 		if err != nil {
 			return err
 		}
@@ -66,18 +65,18 @@ func (t *try) gate(commit string) (err error) {
 
 // checkOut gives the try a clean, set up worktree at the commit, once.
 func (t *try) checkOut(commit string) error {
-	if t.tree != nil {
+	if t.workspace != nil {
 		return nil
 	}
-	if err := t.lease(trees.Check, ""); err != nil {
+	if err := t.acquire(runner.Check, ""); err != nil {
 		return err
 	}
-	return t.readyOnce(trees.State{Head: commit}, true)
+	return t.readyOnce(runner.State{Head: commit}, true)
 }
 
 // prove gates the change's tests over the old code. A test that means something is red there.
 func (t *try) prove() error {
-	commit, err := remember(t, "commit", func() (string, error) {
+	commit, err := remember(t.steps, "commit", func() (string, error) {
 		changes, err := t.Repo.Changes(t.ctx, t.Base, t.Commit)
 		if err != nil {
 			return "", err

@@ -20,7 +20,7 @@ type candidate struct {
 // integrate builds on the tip without moving it, and gates the result.
 func (t *try) integrate() error {
 	// Commits made again would differ in their times, under gates that may be running.
-	c, err := remember(t, "candidate", func() (c candidate, err error) {
+	c, err := remember(t.steps, "candidate", func() (c candidate, err error) {
 		if err := t.CheckTip(t.ctx, t.journal); err != nil {
 			return c, err
 		}

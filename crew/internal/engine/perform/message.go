@@ -69,7 +69,7 @@ func describe(changes []verify.Change) string {
 
 func (t *try) evidence(ticket *ledger.Ticket) string {
 	var passed, advisory []string
-	c := t.terms.Config
+	c := t.config
 	for _, command := range t.Gates {
 		if !slices.Contains(slices.Concat(c.Gates, c.FinalGates, ticket.Gates), command) {
 			continue // another ticket's in this batch

@@ -1,9 +1,11 @@
-// Package perform carries out the jobs that the scheduler's core has started. A
-// try may be performed any number of times, by one scheduler after another: its
-// steps are adopted or recalled by name, and what it must not do twice it remembers.
+// Package perform carries out the jobs that the scheduler's core has started, in workspaces
+// from a runner. When a scheduler is killed, the next one performs the same try again from the
+// start. That is safe because each step has a name: a step that is running is waited for, and one
+// that has ended gives its recorded result. Anything else that must not be done twice goes through remember.
 package perform
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,28 +19,19 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/runner/local/step"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 )
 
 // try is one try of one job.
 type try struct {
-	*site.Site
+	executor
 	*ledger.Job
 	journal *ledger.Journal
 	run     *ledger.Run // as it was when this process took the try up
 	terms   *ledger.Terms
 	name    string
-	owner   string
-	since   time.Time // when this process took the try up
-
-	ctx   context.Context // for git, which only its limit ends
-	stop  context.Context // for steps, and for a checkout, which is slow and holds no work
-	tree  *trees.Tree
-	token string // the lease in which the try began, once its worktree is ready
-	res   ledger.Result
+	res     ledger.Result
 
 	before func() (git.Fingerprint, error) // the user's checkout before the agent ran; nil if it is not watched
 }
@@ -55,16 +48,15 @@ func faultf(code ledger.Code, format string, args ...any) error {
 // Do performs a job's running try, whose steps are stopped when stop ends. Its only
 // error is a full disk that keeps it from saving someone's work; the try is then still open.
 func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, job *ledger.Job) (ledger.Result, error) {
-	stop = git.WithLimit(stop, max(run.TermsOf(job).Config.Timeout, 10*time.Minute))
-	t := &try{
-		Site: s, Job: job, journal: j, run: run, terms: run.TermsOf(job), ctx: context.WithoutCancel(stop), stop: stop,
-		name: site.TryName(job.Name, len(job.Tries)), owner: Owner(run.ID, job), since: time.Now(),
+	t := &try{Job: job, journal: j, run: run, terms: run.TermsOf(job), name: site.TryName(job.Name, len(job.Tries))}
+	stop = git.WithLimit(stop, max(t.terms.Config.Timeout, 10*time.Minute))
+	t.executor = executor{
+		Site: s, config: t.terms.Config, checkout: run.Checkout, claim: Claim(run.ID, job), steps: site.StepDir(j, t.name),
+		since: time.Now(), ctx: context.WithoutCancel(stop), stop: stop,
 	}
 	err := t.perform()
-	if left := t.endSteps(); err == nil {
-		err = left
-	}
-	// A fault comes first whatever its text says: it is read from a step's record, and would come again for ever.
+	err = cmp.Or(err, t.stopSteps())
+	// A fault is recorded even if its text speaks of a full disk. It comes from a step's record, so trying again would only repeat it.
 	if f, ok := errors.AsType[*fault](err); ok {
 		t.res.Fault, t.res.Detail = f.Code, f.Text
 	} else if site.DiskFull(err) {
@@ -92,7 +84,7 @@ func (t *try) perform() error {
 		}
 		return t.read()
 	case ledger.JobManual:
-		return t.write(t.lend)
+		return t.write(t.awaitUser)
 	case ledger.JobCommit:
 		return t.commit()
 	case ledger.JobGates:
@@ -112,40 +104,23 @@ func DiskFullText(detail string) string {
 	return fmt.Sprintf("the disk is full (%s); free some space, as with foreman clean, then foreman resume", text.Clip(text.Line(detail), 200))
 }
 
-// endSteps stops what an earlier performance started and this one did not come
-// to, as when another job has gated the tree since. The worktree is about to be someone else's.
-func (t *try) endSteps() (err error) {
-	stopped, stop := context.WithCancel(t.ctx)
-	stop()
-	entries, _ := os.ReadDir(t.stepDir("")) // a try with no steps has no folder
-	for _, e := range entries {
-		if e.IsDir() && step.Started(t.stepDir(e.Name())) {
-			_, stepErr := step.Run(stopped, t.stepDir(e.Name()), nil)
-			err = errors.Join(err, stepErr)
-		}
-	}
-	return err
-}
-
 // begun reports whether an agent or the user may have been at work in this try.
 func (t *try) begun() bool {
-	return t.Kind == ledger.JobManual || step.Started(t.stepDir("agent"))
+	return t.Kind == ledger.JobManual || t.step("agent").Started()
 }
 
 func (t *try) ticket() *ledger.Ticket { return t.run.Ticket(t.Ticket) }
 
 func (t *try) attempt() *ledger.Attempt { return t.ticket().Attempts[t.Attempt-1] }
 
-func (t *try) stepDir(step string) string { return site.StepDir(t.journal, t.name+"/"+step) }
-
 // keep gives a commit a ref, so that git never collects it.
 func (t *try) keep(commit string) error {
 	return t.Repo.Keep(t.ctx, site.RefPrefix(t.run.ID)+t.name, commit)
 }
 
-// remember returns what an earlier performance of this try computed, or computes and saves it.
-func remember[T any](t *try, what string, compute func() (T, error)) (value T, err error) {
-	path := t.stepDir(what + ".json")
+// remember returns what an earlier scheduler computed for a try, or computes it and saves it beside the try's steps.
+func remember[T any](steps, what string, compute func() (T, error)) (value T, err error) {
+	path := filepath.Join(steps, what+".json")
 	data, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(data, &value)

@@ -2,19 +2,19 @@ package perform
 
 import (
 	"github.com/foreman/foreman/crew/internal/agent"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )
 
 // read calls an agent that may change nothing, in a checking worktree at the job's commit.
 func (t *try) read() error {
-	if err := t.lease(trees.Check, t.lastDir()); err != nil {
+	if err := t.acquire(runner.Check, t.lastDir()); err != nil {
 		return err
 	}
-	state := trees.State{Head: t.Commit}
+	state := runner.State{Head: t.Commit}
 	if r := t.Call.Review; r != nil && r.Head != "" {
-		state = trees.State{Head: r.Head, Tree: t.Commit}
+		state = runner.State{Head: r.Head, Tree: t.Commit}
 	}
 	if err := t.readyOnce(state, t.runsTests()); err != nil {
 		return err
@@ -22,10 +22,10 @@ func (t *try) read() error {
 	if err := t.converse(start{}); err != nil {
 		return err
 	}
-	if t.treeGone() {
-		return errTreeGone
+	if t.workspaceLost() {
+		return errWorkspaceLost
 	}
-	changed, err := t.tree.Changed(t.ctx, state.Head)
+	changed, err := t.workspace.Changed(t.ctx, state.Head)
 	if err == nil && changed {
 		t.res.Word, t.res.Review = "", nil
 		return faultf(ledger.Void, "it changed its worktree or HEAD, so its answer is void")

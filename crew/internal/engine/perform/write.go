@@ -1,16 +1,13 @@
 package perform
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"slices"
 
-	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/repo/site"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/verify"
 )
@@ -18,7 +15,7 @@ import (
 // maxListed bounds the changes and paths in a result. Scope is checked on all of them.
 const maxListed = 1000
 
-// start is how a writer's worktree was when it was handed over.
+// start is how a writer's workspace was when it was handed over. Its JSON form is stored.
 type start struct {
 	Tree      string
 	Conflicts []string
@@ -38,28 +35,28 @@ func (t *try) write(work func(start) error) error {
 		return err
 	}
 	outcome := work(begun)
-	if _, err := os.Stat(t.tree.Dir); errors.Is(err, fs.ErrNotExist) || !t.ownsTree() {
-		return errTreeGone
+	health := t.health()
+	if health.Gone {
+		return errWorkspaceLost
 	}
-	whole := t.tree.Intact()
-	if err := t.snapshot(begun, whole); err != nil {
-		t.res.Paths = []string{t.tree.Dir}
-		return fmt.Errorf("cannot save the work, which stays in %s: %w", t.tree.Dir, err)
+	if err := t.snapshot(begun, health.Damaged); err != nil {
+		t.res.Paths = []string{t.dir()}
+		return fmt.Errorf("cannot save the work, which stays in %s: %w", t.dir(), err)
 	}
-	if !whole {
+	if health.Damaged {
 		return faultf(ledger.Crashed, "its folder stopped being a worktree while it ran; the files that were left are saved")
 	}
 	if _, known := errors.AsType[*fault](outcome); outcome != nil && !known {
-		t.res.Paths = []string{t.tree.Dir} // something of the step may still be writing there
+		t.res.Paths = []string{t.dir()} // something of the step may still be writing there
 	}
 	return outcome
 }
 
 func (t *try) handOver() (begun start, err error) {
-	if err = t.lease(trees.Work, t.lastDir()); err != nil {
+	if err = t.acquire(runner.Work, t.lastDir()); err != nil {
 		return begun, err
 	}
-	if begun, err = remember(t, "start", t.prepare); err != nil {
+	if begun, err = remember(t.steps, "start", t.prepare); err != nil {
 		return begun, err
 	}
 	t.token = begun.Token
@@ -96,7 +93,7 @@ func (t *try) prepare() (s start, err error) {
 	if err != nil {
 		return s, err
 	}
-	state := trees.State{Head: t.Base}
+	state := runner.State{Head: t.Base}
 	if carry != "" { // a plain commit is checked out several times as fast as a tree
 		state.Tree = s.Tree
 	}
@@ -105,24 +102,24 @@ func (t *try) prepare() (s start, err error) {
 	if f, ok := errors.AsType[*fault](err); ok && f.Code == ledger.SetupFailed && (carry != "" || t.Kind == ledger.JobManual) {
 		s.Setup, err = f.Text, nil // the edits may be what broke it, and only a worker can mend them
 	}
-	s.Excluded, s.Token = slices.Concat(t.tree.Copied(), t.tree.Made()), t.tree.Token()
+	s.Excluded, s.Token = t.workspace.Supplied(), t.workspace.Lease().Token
 	return s, err
 }
 
+// place records which workspace the writer has, so that clients can find it.
 func (t *try) place() error {
 	if t.Last().Dir != "" {
 		return nil
 	}
 	return t.journal.Update(func(tx *ledger.Tx) error {
-		tx.Add(&ledger.JobPlaced{Job: t.Name, Dir: t.tree.Dir})
+		tx.Add(&ledger.JobPlaced{Job: t.Name, Dir: t.dir()})
 		return nil
 	})
 }
 
-func (t *try) snapshot(begun start, whole bool) error {
-	_ = agent.Sweep(t.tree.Dir) // what it misses, the scope check finds
-	snap, err := t.Repo.Snapshot(t.ctx, t.tree.Dir, t.Base, begun.Excluded, "foreman: snapshot of "+t.name)
-	if err == nil && !whole {
+func (t *try) snapshot(begun start, damaged bool) error {
+	snap, err := t.workspace.Snapshot(t.ctx, runner.Snapshot{Base: t.Base, Exclude: begun.Excluded, Message: "foreman: snapshot of " + t.name})
+	if err == nil && damaged {
 		snap.Tree, snap.Commit, err = t.salvage(begun, snap.Tree)
 	}
 	if err != nil {
@@ -140,7 +137,8 @@ func (t *try) snapshot(begun start, whole bool) error {
 	return err
 }
 
-// salvage lays what is left of a damaged worktree over how it began: a file that is missing there is no edit.
+// salvage lays the files that are left in a damaged workspace over the tree that it began with,
+// so that a file which was lost does not count as deleted by the worker.
 func (t *try) salvage(begun start, left string) (tree, commit string, err error) {
 	entries, err := t.Repo.Entries(t.ctx, left)
 	if err != nil {
@@ -159,15 +157,23 @@ func (t *try) salvage(begun start, left string) (tree, commit string, err error)
 
 func listed[T any](items []T) []T { return items[:min(len(items), maxListed)] }
 
-// lend waits until the user is done with the worktree. Not even a cancel takes it from under them.
-func (t *try) lend(start) error {
+// awaitUser waits until the user ends their takeover. Not even a cancel takes the workspace away before that.
+func (t *try) awaitUser(start) error {
 	t.res.Word = string(verify.Done)
 	return lock.Freed(t.ctx, site.TakeoverLock(t.journal, t.Ticket))
 }
 
-// Excluded returns the paths that are left out of a live writer's snapshots.
-func Excluded(j *ledger.Journal, job *ledger.Job) ([]string, error) {
-	t := &try{journal: j, name: site.TryName(job.Name, len(job.Tries))}
-	begun, err := remember(t, "start", func() (start, error) { return start{}, errors.New("its worktree is not ready yet") })
-	return begun.Excluded, err
+// LiveTree returns the files of a writer that is at work, as a git tree, without disturbing it.
+func LiveTree(ctx context.Context, s *site.Site, j *ledger.Journal, run string, job *ledger.Job) (string, error) {
+	steps := site.StepDir(j, site.TryName(job.Name, len(job.Tries)))
+	begun, err := remember(steps, "start", func() (start, error) { return start{}, errors.New("its worktree is not ready yet") })
+	if err != nil {
+		return "", err
+	}
+	w, err := s.Runner.Adopt(ctx, Claim(run, job))
+	if err != nil {
+		return "", err
+	}
+	snap, err := w.Snapshot(ctx, runner.Snapshot{Base: job.Base, Exclude: begun.Excluded, Message: "foreman: live view", Live: true})
+	return snap.Tree, err
 }

@@ -1,5 +1,5 @@
 // Package site is one repository as a foreman process finds it: its git, its
-// journals, its worktrees and the environment. Clients and the scheduler share it.
+// journals, its runner and the environment. Clients and the scheduler share it.
 package site
 
 import (
@@ -18,16 +18,17 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/redact"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/git"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/crew/internal/runner"
+	"github.com/foreman/foreman/crew/internal/runner/local"
 	"github.com/foreman/foreman/ledger"
 )
 
 // Site is safe for concurrent use.
 type Site struct {
-	Repo  *git.Repo
-	Store *ledger.Store
-	Pool  *trees.Pool
-	Env   Env
+	Repo   *git.Repo
+	Store  *ledger.Store
+	Runner runner.Runner
+	Env    Env
 
 	asked sync.Once
 	user  string // git's user.name
@@ -40,10 +41,15 @@ func Open(ctx context.Context, dir string) (*Site, error) {
 		return nil, err
 	}
 	env := Env(os.Environ())
+	return New(repo, env, env.StateHome()), nil
+}
+
+// New returns the site of a repository whose workspaces are kept under stateHome. This is where its runner is chosen.
+func New(repo *git.Repo, env Env, stateHome string) *Site {
 	return &Site{
 		Repo: repo, Store: ledger.NewStore(filepath.Join(repo.Common, "foreman")),
-		Pool: trees.Open(repo, env.StateHome()), Env: env,
-	}, nil
+		Runner: local.New(repo, stateHome, env.CacheDir()), Env: env,
+	}
 }
 
 // Lasting returns the site as seen from the main checkout, if there is one: a

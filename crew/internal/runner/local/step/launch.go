@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger/disk"
 )
 
@@ -91,7 +92,7 @@ func prepare(dir, prompt string) error {
 	if err := os.Chmod(dir, 0o700); err != nil {
 		return err
 	}
-	for path, content := range map[string]string{Prompt(dir): prompt, Stdout(dir): "", Stderr(dir): ""} {
+	for path, content := range map[string]string{runner.Step(dir).Prompt(): prompt, runner.Step(dir).Stdout(): "", runner.Step(dir).Stderr(): ""} {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			return err
 		}

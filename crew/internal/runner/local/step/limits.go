@@ -3,6 +3,8 @@ package step
 import (
 	"math"
 	"time"
+
+	"github.com/foreman/foreman/crew/internal/runner"
 )
 
 // naps is how many sleeps a limit is divided into.
@@ -51,7 +53,7 @@ func (l *limits) alarm() <-chan time.Time {
 }
 
 // check counts the nap that ends now, and reports whether a limit is reached.
-func (l *limits) check(now time.Time) (exit Exit, over bool) {
+func (l *limits) check(now time.Time) (exit runner.Exit, over bool) {
 	awake := min(now.Sub(l.since), l.nap())
 	l.spent += awake
 	if l.stall > 0 {
@@ -67,9 +69,9 @@ func (l *limits) check(now time.Time) (exit Exit, over bool) {
 	l.since = now
 	switch {
 	case l.timeout > 0 && l.spent >= l.timeout:
-		return cut(TimedOut, "still running after %v", l.timeout), true
+		return cut(runner.TimedOut, "still running after %v", l.timeout), true
 	case l.stall > 0 && l.quiet >= l.stall:
-		return cut(Stalled, "silent for %v with no command running", l.stall), true
+		return cut(runner.Stalled, "silent for %v with no command running", l.stall), true
 	}
-	return Exit{}, false
+	return runner.Exit{}, false
 }

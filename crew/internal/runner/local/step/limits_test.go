@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/foreman/foreman/crew/internal/runner"
 )
 
 func TestLimitsEndRealProcesses(t *testing.T) {
@@ -12,12 +14,12 @@ func TestLimitsEndRealProcesses(t *testing.T) {
 	for name, c := range map[string]struct {
 		script, format string
 		timeout, stall time.Duration
-		want           End
+		want           runner.End
 	}{
-		"timeout":    {"exec sleep 600", "", short, 0, TimedOut},
-		"stall":      {"exec sleep 600", "words", time.Hour, short, Stalled},
-		"no watcher": {"exec sleep 600", "other", 3 * short, short, TimedOut},
-		"abort":      {"echo abort; exec sleep 600", "words", 0, 0, Aborted},
+		"timeout":    {"exec sleep 600", "", short, 0, runner.TimedOut},
+		"stall":      {"exec sleep 600", "words", time.Hour, short, runner.Stalled},
+		"no watcher": {"exec sleep 600", "other", 3 * short, short, runner.TimedOut},
+		"abort":      {"echo abort; exec sleep 600", "words", 0, 0, runner.Aborted},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, c.script)
@@ -33,19 +35,19 @@ func TestLimitsCountAwakeTime(t *testing.T) {
 		heard  time.Duration // when the last line came
 		busy   bool
 		frozen time.Duration // added to the second nap
-		end    End
+		end    runner.End
 		after  time.Duration
 	}{
-		"silent":          {end: Stalled, after: stall},
-		"silent later":    {heard: 7 * time.Minute, end: Stalled, after: 7*time.Minute + stall},
-		"busy":            {busy: true, end: TimedOut, after: timeout},
-		"frozen":          {frozen: 9 * time.Hour, end: Stalled, after: 9*time.Hour + stall},
-		"frozen and busy": {frozen: 9 * time.Hour, busy: true, end: TimedOut, after: 9*time.Hour + timeout},
+		"silent":          {end: runner.Stalled, after: stall},
+		"silent later":    {heard: 7 * time.Minute, end: runner.Stalled, after: 7*time.Minute + stall},
+		"busy":            {busy: true, end: runner.TimedOut, after: timeout},
+		"frozen":          {frozen: 9 * time.Hour, end: runner.Stalled, after: 9*time.Hour + stall},
+		"frozen and busy": {frozen: 9 * time.Hour, busy: true, end: runner.TimedOut, after: 9*time.Hour + timeout},
 	} {
 		w := &watcher{busy: c.busy}
 		l := newLimits(timeout, stall, w)
 		began := l.since
-		now, exit, over := began, Exit{}, false
+		now, exit, over := began, runner.Exit{}, false
 		for nap := 0; !over && nap < 50; nap++ {
 			if now = now.Add(l.nap()); nap == 1 {
 				now = now.Add(c.frozen)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 )
 
@@ -94,22 +95,22 @@ func scripted(t *testing.T, script string) *fixture {
 }
 
 // start runs the step in the background, and returns the wait for its result.
-func (f *fixture) start(ctx context.Context) func() Exit {
-	var exit Exit
+func (f *fixture) start(ctx context.Context) func() runner.Exit {
+	var exit runner.Exit
 	done := make(chan error, 1)
 	go func() {
 		var err error
 		exit, err = Run(ctx, f.dir, just(f.spec))
 		done <- err
 	}()
-	return func() Exit {
+	return func() runner.Exit {
 		f.Helper()
 		f.must(<-done)
 		return exit
 	}
 }
 
-func (f *fixture) run() Exit { return f.start(f.Context())() }
+func (f *fixture) run() runner.Exit { return f.start(f.Context())() }
 
 func (f *fixture) must(err error) {
 	f.Helper()
@@ -118,10 +119,10 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) want(exit Exit, end End, code int) {
+func (f *fixture) want(exit runner.Exit, end runner.End, code int) {
 	f.Helper()
 	if exit.End != end || exit.Code != code {
-		f.Fatalf("got %+v, want %s with code %d; stderr: %s", exit, end, code, f.read(Stderr(f.dir)))
+		f.Fatalf("got %+v, want %s with code %d; stderr: %s", exit, end, code, f.read(runner.Step(f.dir).Stderr()))
 	}
 }
 
@@ -143,7 +144,7 @@ func (f *fixture) until(what string, holds func() bool) {
 	f.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			f.Fatalf("gave up waiting for %s; stderr: %s", what, f.read(Stderr(f.dir)))
+			f.Fatalf("gave up waiting for %s; stderr: %s", what, f.read(runner.Step(f.dir).Stderr()))
 		}
 	}
 }
@@ -161,8 +162,8 @@ func (f *fixture) process(name string) proc.ID {
 }
 
 func (f *fixture) supervisor() proc.ID {
-	f.until("the start record", func() bool { return Started(f.dir) })
-	begun, err := readRecord[start](f.dir, startFile)
+	f.until("the start record", func() bool { return runner.Step(f.dir).Started() })
+	begun, err := runner.ReadRecord[start](runner.Step(f.dir), runner.StartFile)
 	f.must(err)
 	return begun.Supervisor
 }

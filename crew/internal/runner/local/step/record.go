@@ -4,22 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 	"github.com/foreman/foreman/ledger/disk"
 )
 
-// The files that keep a step's state. A supervisor and a later Run may be
-// different versions of foreman, so the records only ever gain fields.
+// The files that a supervisor keeps beside the step's records. A supervisor and a later Run may be
+// different versions of foreman, so these too only ever gain fields.
 const (
 	lockFile  = "lock"
-	startFile = "start.json"
-	exitFile  = "exit.json"
 	knownFile = "known.json" // members of the tree that may not carry the token
 
 	draftSuffix = ".tmp"
@@ -29,33 +25,15 @@ const (
 
 // start is the record that a step's process may have been started.
 type start struct {
-	Time       time.Time `json:"time"`
-	Format     string    `json:"format,omitempty"`
-	Token      string    `json:"token"`
-	Supervisor proc.ID   `json:"supervisor"`
-}
-
-// readRecord returns nil for a record that does not exist.
-func readRecord[T any](dir, name string) (*T, error) {
-	path := filepath.Join(dir, name)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	var record T
-	if err := json.Unmarshal(data, &record); err != nil {
-		return nil, fmt.Errorf("%s is damaged (remove its directory to run the step again): %w", path, err)
-	}
-	return &record, nil
+	runner.Start
+	Token      string  `json:"token"`
+	Supervisor proc.ID `json:"supervisor"`
 }
 
 // reserveExit takes the disk space for the exit record, so that a step which
 // fills the disk can still say so.
 func reserveExit(dir string) error {
-	return os.WriteFile(filepath.Join(dir, exitFile+draftSuffix), bytes.Repeat([]byte{' '}, exitRoom), 0o600)
+	return os.WriteFile(filepath.Join(dir, runner.ExitFile+draftSuffix), bytes.Repeat([]byte{' '}, exitRoom), 0o600)
 }
 
 // writeRecord writes atomically and durably. The caller holds the lock. The

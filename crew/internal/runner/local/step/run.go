@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 	"github.com/foreman/foreman/ledger/disk"
 )
@@ -24,19 +25,19 @@ import (
 //
 // An error means that there is no result yet: the step could not be started, or
 // its tree is not proven dead. Calling Run again is always safe.
-func Run(ctx context.Context, dir string, spec func() (Spec, error)) (Exit, error) {
+func Run(ctx context.Context, dir string, spec func() (Spec, error)) (runner.Exit, error) {
 	const maxLaunches = 3
 	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return Exit{}, err
+		return runner.Exit{}, err
 	}
-	if exit, err := readRecord[Exit](dir, exitFile); exit != nil {
+	if exit, err := runner.ReadRecord[runner.Exit](runner.Step(dir), runner.ExitFile); exit != nil {
 		return *exit, nil
 	} else if err != nil {
-		return Exit{}, err
+		return runner.Exit{}, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return Exit{}, err
+		return runner.Exit{}, err
 	}
 	spec = sync.OnceValues(spec)
 	// cause waits for the supervisor that was launched last, and says why it left no result.
@@ -44,7 +45,7 @@ func Run(ctx context.Context, dir string, spec func() (Spec, error)) (Exit, erro
 	for launches := 0; ; launches++ {
 		lock, err := acquire(ctx, dir)
 		if err != nil {
-			return Exit{}, err
+			return runner.Exit{}, err
 		}
 		exit, err := settle(ctx, dir, cause)
 		if exit == nil && err == nil {
@@ -57,7 +58,7 @@ func Run(ctx context.Context, dir string, spec func() (Spec, error)) (Exit, erro
 		// Closing, unlike unlocking, leaves the lock with a supervisor that inherited it.
 		_ = lock.Close()
 		if err != nil {
-			return Exit{}, err
+			return runner.Exit{}, err
 		}
 		if exit != nil {
 			return *exit, nil
@@ -67,28 +68,28 @@ func Run(ctx context.Context, dir string, spec func() (Spec, error)) (Exit, erro
 
 // settle returns the result of a step that has no supervisor, or nil if the
 // step is still to be started. The caller holds the lock.
-func settle(ctx context.Context, dir string, cause func() error) (*Exit, error) {
-	if exit, err := readRecord[Exit](dir, exitFile); exit != nil || err != nil {
+func settle(ctx context.Context, dir string, cause func() error) (*runner.Exit, error) {
+	if exit, err := runner.ReadRecord[runner.Exit](runner.Step(dir), runner.ExitFile); exit != nil || err != nil {
 		return exit, err
 	}
-	begun, err := readRecord[start](dir, startFile)
+	begun, err := runner.ReadRecord[start](runner.Step(dir), runner.StartFile)
 	switch {
 	case err != nil:
 		return nil, err
 	case begun == nil && ctx.Err() != nil:
-		return &Exit{Code: -1, End: Stopped, Detail: "stopped before it started"}, nil
+		return &runner.Exit{Code: -1, End: runner.Stopped, Detail: "stopped before it started"}, nil
 	case begun == nil:
 		return nil, nil
 	}
-	exit := Exit{Code: -1, End: Stopped, Detail: "stopped", Started: begun.Time}
+	exit := runner.Exit{Code: -1, End: runner.Stopped, Detail: "stopped", Started: begun.Time}
 	if ctx.Err() == nil {
-		exit.End, exit.Detail = Lost, fmt.Sprintf("its supervisor died: %v", cause())
+		exit.End, exit.Detail = runner.Lost, fmt.Sprintf("its supervisor died: %v", cause())
 	}
 	if err := sweep(dir, *begun); err != nil {
 		return nil, err
 	}
 	exit.Ended = time.Now().UTC()
-	return &exit, writeRecord(dir, exitFile, exit)
+	return &exit, writeRecord(dir, runner.ExitFile, exit)
 }
 
 // acquire sleeps in the kernel until the step's lock is free. Once ctx is
@@ -130,7 +131,7 @@ func stop(dir string, locked <-chan error) (returned bool, err error) {
 		patience = grace + proc.KillWait + 5*time.Second
 	)
 	for waited := time.Duration(0); waited < patience+proc.KillWait; waited += pause {
-		if begun, _ := readRecord[start](dir, startFile); begun != nil {
+		if begun, _ := runner.ReadRecord[start](runner.Step(dir), runner.StartFile); begun != nil {
 			signal := syscall.SIGTERM
 			if waited > patience {
 				signal = syscall.SIGKILL

@@ -11,24 +11,26 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/foreman/foreman/crew/internal/runner"
 )
 
 func TestResultIsRecordedAndReplayed(t *testing.T) {
 	f := newFixture(t, "cat; echo err >&2; exit 3")
 	f.spec.Stdin, f.spec.Format = strings.Repeat("prompt\n", 50_000), "words"
-	if info, err := Inspect(f.dir); err != nil || info != (Info{}) || Started(f.dir) {
+	if info, err := runner.Step(f.dir).Inspect(); err != nil || info != (runner.Info{}) || runner.Step(f.dir).Started() {
 		t.Fatalf("before the start: %+v, %v", info, err)
 	}
 	exit := f.run()
-	f.want(exit, Exited, 3)
-	if f.read(Stdout(f.dir)) != f.spec.Stdin || f.read(Prompt(f.dir)) != f.spec.Stdin || f.read(Stderr(f.dir)) != "err\n" {
+	f.want(exit, runner.Exited, 3)
+	if f.read(runner.Step(f.dir).Stdout()) != f.spec.Stdin || f.read(runner.Step(f.dir).Prompt()) != f.spec.Stdin || f.read(runner.Step(f.dir).Stderr()) != "err\n" {
 		t.Error("the saved streams differ from the real ones")
 	}
 	replayed, err := Run(t.Context(), f.dir, func() (Spec, error) { return Spec{}, errors.New("asked again") })
 	if err != nil || replayed != exit {
 		t.Errorf("replay: %+v, %v", replayed, err)
 	}
-	if info, err := Inspect(f.dir); err != nil || info.Format != "words" || info.Started != exit.Started || *info.Exit != exit {
+	if info, err := runner.Step(f.dir).Inspect(); err != nil || info.Format != "words" || info.Started != exit.Started || *info.Exit != exit {
 		t.Errorf("Inspect: %+v, %v", info, err)
 	}
 }
@@ -36,15 +38,15 @@ func TestResultIsRecordedAndReplayed(t *testing.T) {
 func TestMergeKeepsTheOrder(t *testing.T) {
 	f := newFixture(t, "echo 1; echo 2 >&2; echo 3")
 	f.spec.Merge = true
-	if !f.run().OK() || f.read(Stdout(f.dir)) != "1\n2\n3\n" {
-		t.Errorf("got %q", f.read(Stdout(f.dir)))
+	if !f.run().OK() || f.read(runner.Step(f.dir).Stdout()) != "1\n2\n3\n" {
+		t.Errorf("got %q", f.read(runner.Step(f.dir).Stdout()))
 	}
 }
 
 func TestEnvironmentIsExactAndPrivate(t *testing.T) {
 	f := newFixture(t, "env >env")
 	f.spec.Env = append(f.spec.Env, "KEY=hush\xff")
-	f.want(f.run(), Exited, 0)
+	f.want(f.run(), runner.Exited, 0)
 	env := "\n" + f.read("env")
 	if !strings.Contains(env, "\nKEY=hush\xff\n") || !strings.Contains(env, "\nFOREMAN_STEP=") ||
 		strings.Contains(env, "\nGO") || strings.Contains(env, "\nHOME=") {
@@ -67,8 +69,8 @@ func TestNoDescriptorIsInherited(t *testing.T) {
 	caller := exec.Command(Self(), "run", f.dir, f.specJSON())
 	caller.ExtraFiles = []*os.File{extra, extra, extra}
 	f.must(errors.Join(caller.Run(), extra.Close()))
-	if !f.run().OK() || f.read(Stdout(f.dir)) != "" {
-		t.Errorf("open: %q", f.read(Stdout(f.dir)))
+	if !f.run().OK() || f.read(runner.Step(f.dir).Stdout()) != "" {
+		t.Errorf("open: %q", f.read(runner.Step(f.dir).Stdout()))
 	}
 }
 
@@ -82,7 +84,7 @@ func TestProgramsThatCannotStart(t *testing.T) {
 			f := newFixture(t, "true")
 			change(f)
 			exit := f.run()
-			if f.want(exit, NotStarted, -1); !strings.Contains(exit.Detail, want) {
+			if f.want(exit, runner.NotStarted, -1); !strings.Contains(exit.Detail, want) {
 				t.Errorf("detail: %s", exit.Detail)
 			}
 		})
@@ -99,17 +101,17 @@ func TestAStepThatDidNotStartStillCan(t *testing.T) {
 	defer cancel()
 	for range 2 { // cancelled while the spec is made, then beforehand
 		exit, err := Run(ctx, f.dir, func() (Spec, error) { cancel(); return f.spec, nil })
-		if f.want(exit, Stopped, -1); err != nil || !exit.Started.IsZero() || Started(f.dir) {
+		if f.want(exit, runner.Stopped, -1); err != nil || !exit.Started.IsZero() || runner.Step(f.dir).Started() {
 			t.Fatalf("got %+v, %v", exit, err)
 		}
 	}
-	f.want(f.run(), Exited, 0)
+	f.want(f.run(), runner.Exited, 0)
 }
 
 func TestDamagedRecordIsAnError(t *testing.T) {
 	f := newFixture(t, "echo ran >>runs")
 	f.run()
-	for _, name := range []string{exitFile, startFile} {
+	for _, name := range []string{runner.ExitFile, runner.StartFile} {
 		f.must(os.Truncate(filepath.Join(f.dir, name), 5))
 		if _, err := Run(t.Context(), f.dir, just(f.spec)); err == nil || f.read("runs") != "ran\n" {
 			t.Errorf("%s: %v, runs %q", name, err, f.read("runs"))
@@ -127,8 +129,8 @@ func TestLiveStepIsAdopted(t *testing.T) {
 	_ = caller.Wait()
 	first, second := f.start(t.Context()), f.start(t.Context())
 	f.touch("go")
-	f.want(first(), Exited, 4)
-	if f.want(second(), Exited, 4); f.read("runs") != "ran\n" {
+	f.want(first(), runner.Exited, 4)
+	if f.want(second(), runner.Exited, 4); f.read("runs") != "ran\n" {
 		t.Errorf("runs: %q", f.read("runs"))
 	}
 }
@@ -146,7 +148,7 @@ func TestAtMostOnceWheneverItIsKilled(t *testing.T) {
 			time.Sleep(span * time.Duration(round) / rounds)
 			_ = caller.Process.Kill()
 		}
-		both := round%2 == 1 && Started(f.dir)
+		both := round%2 == 1 && runner.Step(f.dir).Started()
 		if both {
 			f.must(f.supervisor().Signal(syscall.SIGKILL))
 		}
@@ -154,7 +156,7 @@ func TestAtMostOnceWheneverItIsKilled(t *testing.T) {
 			span = min(time.Since(began), 200*time.Millisecond)
 		}
 		exit, runs := f.run(), strings.Count(f.read("runs"), "\n")
-		if once, lost := exit.OK() && runs == 1, both && exit.End == Lost && runs <= 1; !once && !lost {
+		if once, lost := exit.OK() && runs == 1, both && exit.End == runner.Lost && runs <= 1; !once && !lost {
 			t.Errorf("round %d: %d runs, %+v", round, runs, exit)
 		}
 	}
@@ -170,7 +172,7 @@ func TestStepsStartAfterTheBinaryIsRemoved(t *testing.T) {
 	if out, err := exec.Command(copied, "run", f.dir, f.specJSON(), copied).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	f.want(f.run(), Exited, 5)
+	f.want(f.run(), runner.Exited, 5)
 }
 
 func TestOutputThatCannotBeSavedEndsTheStep(t *testing.T) {
@@ -178,7 +180,7 @@ func TestOutputThatCannotBeSavedEndsTheStep(t *testing.T) {
 	// A limit on file size fails a write as a full disk does, and needs no rights.
 	f.must(exec.Command("/bin/sh", "-c", `ulimit -f 64; exec "$@"`, "sh", Self(), "run", f.dir, f.specJSON()).Run())
 	exit := f.run()
-	if f.want(exit, DiskFull, -1); !strings.Contains(exit.Detail, "file too large") {
+	if f.want(exit, runner.DiskFull, -1); !strings.Contains(exit.Detail, "file too large") {
 		t.Errorf("detail: %s", exit.Detail)
 	}
 }
@@ -187,7 +189,7 @@ func TestSupervisorRefusesToBeRunByHand(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	cmd := exec.Command(Self(), Word, dir)
-	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 2 || Started(dir) {
+	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 2 || runner.Step(dir).Started() {
 		t.Errorf("got %v", cmd.ProcessState)
 	}
 }

@@ -12,10 +12,6 @@
 package step
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -40,67 +36,4 @@ type Spec struct {
 	// Timeout limits the whole step, and Stall the time that a watched step
 	// may print nothing while it is not busy. Both count awake time; zero is none.
 	Timeout, Stall time.Duration
-}
-
-// End says why a step ended.
-type End string
-
-// The ways in which a step ends.
-const (
-	Exited     End = "exited"      // by itself, or by somebody else's signal
-	TimedOut   End = "timed_out"   // at Spec.Timeout
-	Stalled    End = "stalled"     // at Spec.Stall
-	Aborted    End = "aborted"     // at the watcher's word
-	Stopped    End = "stopped"     // by a cancelled context, or a signal to the supervisor as at shutdown
-	Lost       End = "lost"        // its supervisor died
-	NotStarted End = "not_started" // the program could not be executed
-	DiskFull   End = "disk_full"   // its output could not be saved; Detail has the system's reason
-)
-
-// Exit is the result of a step.
-type Exit struct {
-	// Code is the exit status, or -1 after a signal and for every End but Exited.
-	Code int `json:"code"`
-	End  End `json:"end"`
-	// Detail explains a Code of -1 to a person.
-	Detail  string    `json:"detail,omitempty"`
-	Started time.Time `json:"started"`
-	Ended   time.Time `json:"ended"`
-}
-
-// OK reports whether the process ended by itself with status 0.
-func (e Exit) OK() bool { return e.End == Exited && e.Code == 0 }
-
-// Info is what a viewer can know about a step.
-type Info struct {
-	Format  string
-	Started time.Time // zero until the step starts
-	Exit    *Exit     // nil until it has ended
-}
-
-// Stdout returns the path of the step's standard output.
-func Stdout(dir string) string { return filepath.Join(dir, "stdout") }
-
-// Stderr returns the path of the step's standard error, empty with Spec.Merge.
-func Stderr(dir string) string { return filepath.Join(dir, "stderr") }
-
-// Prompt returns the path of the step's standard input.
-func Prompt(dir string) string { return filepath.Join(dir, "prompt") }
-
-// Started reports whether the step's process may have been started, in which
-// case Run will not start it again.
-func Started(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, startFile))
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// Inspect reads a step's records, without waiting and without changing them.
-// A step that has not started gives the zero Info.
-func Inspect(dir string) (Info, error) {
-	begun, err := readRecord[start](dir, startFile)
-	if begun == nil {
-		return Info{}, err
-	}
-	exit, err := readRecord[Exit](dir, exitFile)
-	return Info{Format: begun.Format, Started: begun.Time, Exit: exit}, err
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/foreman/foreman/crew/internal/runner"
 )
 
 // streams are the standard streams of a step's process. Output passes through
@@ -15,19 +17,19 @@ type streams struct {
 	stdin, stdout, stderr *os.File // the process's ends
 	copiers               []*copier
 	// trouble receives the first reason that the output gives to end the step.
-	trouble chan End
+	trouble chan runner.End
 }
 
 func openStreams(dir string, merge bool, w *watcher) (s *streams, err error) {
-	s = &streams{trouble: make(chan End, 1)}
-	if s.stdin, err = os.Open(Prompt(dir)); err != nil {
+	s = &streams{trouble: make(chan runner.End, 1)}
+	if s.stdin, err = os.Open(runner.Step(dir).Prompt()); err != nil {
 		return nil, err
 	}
-	if s.stdout, err = s.pipeTo(Stdout(dir), w); err != nil {
+	if s.stdout, err = s.pipeTo(runner.Step(dir).Stdout(), w); err != nil {
 		return nil, err
 	}
 	if s.stderr = s.stdout; !merge {
-		s.stderr, err = s.pipeTo(Stderr(dir), nil)
+		s.stderr, err = s.pipeTo(runner.Step(dir).Stderr(), nil)
 	}
 	return s, err
 }
@@ -66,7 +68,7 @@ func (s *streams) finish() (err error) {
 type copier struct {
 	pipe, file *os.File
 	watcher    *watcher // may be nil
-	trouble    chan<- End
+	trouble    chan<- runner.End
 	done       chan struct{}
 	written    bool
 	err        error // the first failure to save
@@ -110,16 +112,16 @@ func (c *copier) Write(p []byte) (int, error) {
 	if c.err == nil {
 		c.written = true
 		if _, c.err = c.file.Write(p); c.err != nil {
-			c.report(DiskFull)
+			c.report(runner.DiskFull)
 		}
 	}
 	if c.watcher != nil && c.watcher.feed(p) {
-		c.report(Aborted)
+		c.report(runner.Aborted)
 	}
 	return len(p), nil
 }
 
-func (c *copier) report(end End) {
+func (c *copier) report(end runner.End) {
 	select {
 	case c.trouble <- end:
 	default:

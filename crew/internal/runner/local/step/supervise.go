@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 )
 
@@ -21,7 +22,7 @@ import (
 // slice. Its latest busy says whether silence is to be expected, as while a
 // command runs; abort ends the step.
 func Supervise(dir string, watch func(format string) func(line []byte) (busy, abort bool)) int {
-	if !sameFile(lockFD, filepath.Join(dir, lockFile)) || Started(dir) {
+	if !sameFile(lockFD, filepath.Join(dir, lockFile)) || runner.Step(dir).Started() {
 		fmt.Fprintf(os.Stderr, "%s is for foreman's own use\n", Word)
 		return 2
 	}
@@ -62,13 +63,13 @@ func supervise(dir string, watch func(string) func([]byte) (bool, bool)) error {
 		return err
 	}
 
-	begun := start{Time: time.Now().UTC(), Format: o.Format, Token: rand.Text(), Supervisor: self}
-	if err := writeRecord(dir, startFile, begun); err != nil {
+	begun := start{Start: runner.Start{Time: time.Now().UTC(), Format: o.Format}, Token: rand.Text(), Supervisor: self}
+	if err := writeRecord(dir, runner.StartFile, begun); err != nil {
 		return err
 	}
-	var exit Exit
+	var exit runner.Exit
 	if child, err := spawn(dir, o, begun.Token, streams); err != nil {
-		exit = cut(NotStarted, "%v", err)
+		exit = cut(runner.NotStarted, "%v", err)
 	} else {
 		time.AfterFunc(slimAfter, slim)
 		exit = await(child, streams, newLimits(o.Timeout, o.Stall, watcher), stop)
@@ -78,23 +79,23 @@ func supervise(dir string, watch func(string) func([]byte) (bool, bool)) error {
 	}
 	// Output with a piece missing is no result, however the process ended.
 	if err := streams.finish(); err != nil {
-		exit = cut(DiskFull, "its output could not be saved: %v", err)
+		exit = cut(runner.DiskFull, "its output could not be saved: %v", err)
 	}
 	exit.Started, exit.Ended = begun.Time, time.Now().UTC()
-	return writeRecord(dir, exitFile, exit)
+	return writeRecord(dir, runner.ExitFile, exit)
 }
 
 // await sleeps until the process exits, or there is a reason to end it.
-func await(child *child, streams *streams, limits *limits, stop <-chan os.Signal) Exit {
+func await(child *child, streams *streams, limits *limits, stop <-chan os.Signal) runner.Exit {
 	for {
 		select {
 		case status := <-child.exited:
 			if status.Signaled() {
-				return cut(Exited, "signal: %v", status.Signal())
+				return cut(runner.Exited, "signal: %v", status.Signal())
 			}
-			return Exit{End: Exited, Code: status.ExitStatus()}
+			return runner.Exit{End: runner.Exited, Code: status.ExitStatus()}
 		case <-stop:
-			return cut(Stopped, "stopped")
+			return cut(runner.Stopped, "stopped")
 		case end := <-streams.trouble:
 			return cut(end, "ended early because of what it printed")
 		case <-limits.alarm():
@@ -106,6 +107,6 @@ func await(child *child, streams *streams, limits *limits, stop <-chan os.Signal
 }
 
 // cut is the result of a step that has no exit status to show.
-func cut(end End, format string, args ...any) Exit {
-	return Exit{Code: -1, End: end, Detail: fmt.Sprintf(format, args...)}
+func cut(end runner.End, format string, args ...any) runner.Exit {
+	return runner.Exit{Code: -1, End: end, Detail: fmt.Sprintf(format, args...)}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 )
 
@@ -33,7 +34,7 @@ func mark(env []string, more ...string) []string {
 // sweep ends all of a step's processes. The caller holds the lock.
 func sweep(dir string, begun start) error {
 	tree := proc.Tree{Leader: begun.Supervisor, Variable: tokenVariable, Token: begun.Token}
-	if known, _ := readRecord[[]proc.ID](dir, knownFile); known != nil {
+	if known, _ := runner.ReadRecord[[]proc.ID](runner.Step(dir), knownFile); known != nil {
 		tree.Known = *known
 	}
 	if err := tree.End(grace); err != nil {

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 )
 
@@ -21,10 +22,10 @@ func TestTheWholeTreeDies(t *testing.T) {
 	t.Parallel()
 	// The cases share one wait for the grace to run out.
 	var checks []func()
-	for end, cause := range map[End]func(*fixture, context.CancelFunc){
-		Exited:  func(f *fixture, _ context.CancelFunc) { f.touch("go") },
-		Stopped: func(_ *fixture, cancel context.CancelFunc) { cancel() },
-		Lost:    func(f *fixture, _ context.CancelFunc) { f.must(f.supervisor().Signal(syscall.SIGKILL)) },
+	for end, cause := range map[runner.End]func(*fixture, context.CancelFunc){
+		runner.Exited:  func(f *fixture, _ context.CancelFunc) { f.touch("go") },
+		runner.Stopped: func(_ *fixture, cancel context.CancelFunc) { cancel() },
+		runner.Lost:    func(f *fixture, _ context.CancelFunc) { f.must(f.supervisor().Signal(syscall.SIGKILL)) },
 	} {
 		f := scripted(t, strays)
 		ctx, cancel := context.WithCancel(t.Context())
@@ -51,7 +52,7 @@ func TestOrphanWithNeitherTokenNorSessionDies(t *testing.T) {
 	wait := f.start(t.Context())
 	orphan := f.process("orphan")
 	f.touch("go")
-	f.want(wait(), Exited, 0)
+	f.want(wait(), runner.Exited, 0)
 	f.wantDead(orphan)
 }
 
@@ -62,14 +63,14 @@ func TestStopLetsTheProcessCleanUpEvenWhenFrozen(t *testing.T) {
 	f.must(f.process("main").Signal(syscall.SIGSTOP))
 	f.must(f.supervisor().Signal(syscall.SIGSTOP))
 	cancel()
-	if f.want(wait(), Stopped, -1); f.read(Stdout(f.dir)) != "bye\n" {
-		t.Errorf("output: %q", f.read(Stdout(f.dir)))
+	if f.want(wait(), runner.Stopped, -1); f.read(runner.Step(f.dir).Stdout()) != "bye\n" {
+		t.Errorf("output: %q", f.read(runner.Step(f.dir).Stdout()))
 	}
 }
 
 func TestKillZeroSparesTheSupervisor(t *testing.T) {
 	f := newFixture(t, "kill -9 0")
-	f.want(f.run(), Exited, -1)
+	f.want(f.run(), runner.Exited, -1)
 }
 
 func TestAnInnerForemanIsTheOuterSteps(t *testing.T) {
@@ -83,7 +84,7 @@ func TestAnInnerForemanIsTheOuterSteps(t *testing.T) {
 	f.must(f.process("caller").Signal(syscall.SIGKILL))
 	f.must(inner.supervisor().Signal(syscall.SIGKILL))
 	f.must(f.supervisor().Signal(syscall.SIGKILL))
-	f.want(wait(), Lost, -1)
+	f.want(wait(), runner.Lost, -1)
 	f.wantDead(tree...)
 }
 
@@ -101,10 +102,10 @@ func TestRecycledPidIsNotSignalled(t *testing.T) {
 	for _, recorded := range []proc.ID{earlier, otherBoot} {
 		f.must(os.RemoveAll(f.dir))
 		f.must(os.MkdirAll(f.dir, 0o700))
-		f.must(writeRecord(f.dir, startFile, start{Token: "unused", Supervisor: recorded}))
+		f.must(writeRecord(f.dir, runner.StartFile, start{Token: "unused", Supervisor: recorded}))
 		remember(f.dir, recorded)
 		f.must(recorded.Signal(syscall.SIGKILL))
-		if f.want(f.run(), Lost, -1); !id.Alive() {
+		if f.want(f.run(), runner.Lost, -1); !id.Alive() {
 			t.Fatalf("%+v was taken for %+v", id, recorded)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/repo/gittest"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/crew/internal/runner"
 )
 
 // BenchmarkWarm takes a used worktree of 20,000 files to another commit, beside git worktree add.
@@ -35,10 +35,10 @@ func benchmarkWarm(b *testing.B, size int) {
 	r.Git("worktree", "add", "--quiet", "--detach", "../plain")
 	add := time.Since(start)
 	ctx, p, repo, plain := b.Context(), pool(r), r.Open(), r.In("../plain")
-	_, w := next(b, r, trees.Work, trees.State{Head: heads[0]})
+	_, w := next(b, r, runner.Work, runner.State{Head: heads[0]})
 	// git rereads the files that are as young as the index, so a tree is warm only after a second.
 	time.Sleep(time.Second)
-	next(b, r, trees.Work, trees.State{Head: heads[1]})
+	next(b, r, runner.Work, runner.State{Head: heads[1]})
 	plain.Git("checkout", "--quiet", heads[0])
 
 	measure := func(name string, w *gittest.Repo, f func(head string)) {
@@ -53,7 +53,7 @@ func benchmarkWarm(b *testing.B, size int) {
 	}
 	measure("reset", w, func(head string) {
 		ok(b, p.Release("owner"))
-		ok(b, must(p.Acquire(ctx, "owner", trees.Work, "")).Reset(ctx, trees.State{Head: head}))
+		ok(b, must(p.Acquire(ctx, "owner", runner.Work, "")).Reset(ctx, runner.State{Head: head}))
 	})
 	measure("checkout-and-clean", plain, func(head string) {
 		plain.Git("checkout", "--quiet", "--force", head)

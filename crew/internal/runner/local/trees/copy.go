@@ -17,11 +17,12 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/runner"
 )
 
 // copyIn copies the untracked files that s.Copy and s.Hooks name from the user's checkout. It returns them with a digest
 // of the former alone, so that a worktree which serves commits and gates in turn need not be set up each time.
-func (t *Tree) copyIn(ctx context.Context, repo *git.Repo, s State) ([]string, string, error) {
+func (t *Tree) copyIn(ctx context.Context, repo *git.Repo, s runner.State) ([]string, string, error) {
 	sum := sha256.New()
 	files, err := t.copyMatches(ctx, repo, s, s.Copy, sum)
 	if err != nil {
@@ -31,7 +32,7 @@ func (t *Tree) copyIn(ctx context.Context, repo *git.Repo, s State) ([]string, s
 	return append(files, hooks...), hex.EncodeToString(sum.Sum(nil)), err
 }
 
-func (t *Tree) copyMatches(ctx context.Context, repo *git.Repo, s State, patterns []string, sum io.Writer) ([]string, error) {
+func (t *Tree) copyMatches(ctx context.Context, repo *git.Repo, s runner.State, patterns []string, sum io.Writer) ([]string, error) {
 	from := s.From
 	matches, err := match(from, patterns)
 	if err != nil || len(matches) == 0 {

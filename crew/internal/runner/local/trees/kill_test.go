@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/trees"
 )
 
@@ -27,8 +28,8 @@ func TestMain(m *testing.M) {
 
 // ready takes a worktree all the way to where an agent could start.
 func ready(ctx context.Context, p *trees.Pool, head string) error {
-	tree := must(p.Acquire(ctx, "owner", trees.Work, ""))
-	if err := tree.Reset(ctx, trees.State{Head: head, Copy: []string{".env"}}); err != nil {
+	tree := must(p.Acquire(ctx, "owner", runner.Work, ""))
+	if err := tree.Reset(ctx, runner.State{Head: head, Copy: []string{".env"}}); err != nil {
 		return err
 	}
 	if must(tree.NeedsSetup(ctx, install, nil)) {
@@ -64,7 +65,7 @@ func TestKilledAtEveryGitCommand(t *testing.T) {
 			return
 		}
 		ok(t, ready(t.Context(), p, head))
-		tree := must(p.Acquire(t.Context(), "owner", trees.Work, ""))
+		tree := must(p.Acquire(t.Context(), "owner", runner.Work, ""))
 		equal(t, r.In(tree.Dir).Git("status", "--porcelain", "--ignored"), "!! .env\n!! setup.log")
 		equal(t, []any{tree.Copied(), tree.Made()}, []any{[]string{".env"}, []string{"setup.log"}})
 		equal(t, len(must(filepath.Glob(r.Path(".git/worktrees/*")))), 1)

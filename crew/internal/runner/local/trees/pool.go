@@ -19,25 +19,8 @@ import (
 	"sync/atomic"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/runner"
 )
-
-// Kind says what a worktree is for. It never changes, so no check runs where a worker has been.
-type Kind string
-
-// The kinds of worktree.
-const (
-	Work  Kind = "work"
-	Check Kind = "check"
-)
-
-// Lease says who has a worktree.
-type Lease struct {
-	Slot  int    `json:"slot"`
-	Kind  Kind   `json:"kind"`
-	Owner string `json:"owner,omitempty"`
-	Token string `json:"token,omitempty"` // tells this lease from an earlier one of the same owner
-	Dir   string `json:"-"`
-}
 
 // Pool is the worktrees of one repository. It is safe for concurrent use.
 type Pool struct {
@@ -71,13 +54,14 @@ func (p *Pool) Around(dir string) *Pool {
 
 func (p *Pool) treeDir(slot int) string { return filepath.Join(p.dir, "foreman-"+strconv.Itoa(slot)) }
 
-func (p *Pool) tree(l Lease) *Tree {
-	return &Tree{Dir: p.treeDir(l.Slot), Slot: l.Slot, pool: p, kind: l.Kind, token: l.Token}
+// Tree returns the worktree of a lease.
+func (p *Pool) Tree(l runner.Lease) *Tree {
+	return &Tree{Dir: p.treeDir(l.Slot), Slot: l.Slot, pool: p, use: l.Use, token: l.Token}
 }
 
 // slots returns every worktree, leased or free, by slot. The file is replaced whole, so needs no lock.
-func (p *Pool) slots() ([]Lease, error) {
-	var slots []Lease
+func (p *Pool) slots() ([]runner.Lease, error) {
+	var slots []runner.Lease
 	err := load(filepath.Join(p.dir, "leases.json"), &slots)
 	for i := range slots {
 		slots[i].Dir = p.treeDir(slots[i].Slot)
@@ -96,7 +80,7 @@ func (p *Pool) locked(ctx context.Context, f func(*git.Repo) error) error {
 }
 
 // update replaces the slots with what f makes of them.
-func (p *Pool) update(ctx context.Context, f func(*git.Repo, []Lease) ([]Lease, error)) error {
+func (p *Pool) update(ctx context.Context, f func(*git.Repo, []runner.Lease) ([]runner.Lease, error)) error {
 	return p.locked(ctx, func(repo *git.Repo) error {
 		before, err := p.slots()
 		if err != nil {
@@ -106,37 +90,38 @@ func (p *Pool) update(ctx context.Context, f func(*git.Repo, []Lease) ([]Lease, 
 		if err != nil || slices.Equal(before, after) {
 			return err
 		}
-		slices.SortFunc(after, func(a, b Lease) int { return cmp.Compare(a.Slot, b.Slot) })
+		slices.SortFunc(after, func(a, b runner.Lease) int { return cmp.Compare(a.Slot, b.Slot) })
 		return save(filepath.Join(p.dir, "leases.json"), after)
 	})
 }
 
 // Acquire leases a worktree to owner: the one in the folder prefer if that is free. Its files mean
 // nothing until Reset. An owner that has one gets it again untouched, even if it is not Intact.
-func (p *Pool) Acquire(ctx context.Context, owner string, kind Kind, prefer string) (*Tree, error) {
+func (p *Pool) Acquire(ctx context.Context, owner string, use runner.Use, prefer string) (*Tree, error) {
 	if owner == "" {
 		return nil, errors.New("a worktree needs an owner")
 	}
 	var tree *Tree
-	err := p.update(ctx, func(repo *git.Repo, slots []Lease) ([]Lease, error) {
-		if i := slices.IndexFunc(slots, func(l Lease) bool { return l.Owner == owner }); i >= 0 {
-			if slots[i].Kind != kind {
-				return nil, fmt.Errorf("%s already has a %s worktree", owner, slots[i].Kind)
+	err := p.update(ctx, func(repo *git.Repo, slots []runner.Lease) ([]runner.Lease, error) {
+		if i := slices.IndexFunc(slots, func(l runner.Lease) bool { return l.Owner == owner }); i >= 0 {
+			if slots[i].Use != use {
+				return nil, fmt.Errorf("%s already has a %s worktree", owner, slots[i].Use)
 			}
-			tree = p.tree(slots[i])
+			tree = p.Tree(slots[i])
 			return slots, nil
 		}
-		free := func(l Lease) bool { return l.Owner == "" && l.Kind == kind }
-		i := slices.IndexFunc(slots, func(l Lease) bool { return free(l) && l.Dir == prefer })
+		free := func(l runner.Lease) bool { return l.Owner == "" && l.Use == use }
+		i := slices.IndexFunc(slots, func(l runner.Lease) bool { return free(l) && l.Dir == prefer })
 		if i < 0 {
 			i = slices.IndexFunc(slots, free)
 		}
 		fresh := i < 0
 		if fresh {
-			i, slots = len(slots), append(slots, Lease{Slot: unusedSlot(slots), Kind: kind})
+			i, slots = len(slots), append(slots, runner.Lease{Slot: unusedSlot(slots), Use: use})
 		}
 		slots[i].Owner, slots[i].Token = owner, rand.Text()
-		if tree = p.tree(slots[i]); fresh || !tree.Intact() {
+		tree = p.Tree(slots[i])
+		if fresh || !tree.Intact() {
 			return slots, tree.build(ctx, repo, "HEAD")
 		}
 		return slots, nil
@@ -148,7 +133,7 @@ func (p *Pool) Acquire(ctx context.Context, owner string, kind Kind, prefer stri
 	return tree, nil
 }
 
-func unusedSlot(sorted []Lease) int {
+func unusedSlot(sorted []runner.Lease) int {
 	for i, l := range sorted {
 		if l.Slot != i+1 {
 			return i + 1
@@ -158,17 +143,17 @@ func unusedSlot(sorted []Lease) int {
 }
 
 // Leases returns the worktrees that have an owner, by slot.
-func (p *Pool) Leases() ([]Lease, error) {
+func (p *Pool) Leases() ([]runner.Lease, error) {
 	slots, err := p.slots()
-	return slices.DeleteFunc(slots, func(l Lease) bool { return l.Owner == "" }), err
+	return slices.DeleteFunc(slots, func(l runner.Lease) bool { return l.Owner == "" }), err
 }
 
 // Release frees owner's worktree, if it has one. The caller has saved any work in it.
 func (p *Pool) Release(owner string) error {
-	return p.update(context.Background(), func(_ *git.Repo, slots []Lease) ([]Lease, error) {
+	return p.update(context.Background(), func(_ *git.Repo, slots []runner.Lease) ([]runner.Lease, error) {
 		for i := range slots {
 			if slots[i].Owner == owner {
-				p.tree(slots[i]).detach()
+				p.Tree(slots[i]).detach()
 				slots[i].Owner, slots[i].Token = "", ""
 			}
 		}
@@ -178,12 +163,13 @@ func (p *Pool) Release(owner string) error {
 
 // Trim removes the free worktrees beyond keep.
 func (p *Pool) Trim(ctx context.Context, keep int) error {
-	err := p.update(ctx, func(_ *git.Repo, slots []Lease) ([]Lease, error) {
-		var left []Lease
+	err := p.update(ctx, func(_ *git.Repo, slots []runner.Lease) ([]runner.Lease, error) {
+		var left []runner.Lease
 		for _, l := range slots {
 			if l.Owner == "" {
-				if keep--; keep < 0 {
-					if err := p.tree(l).discard(); err != nil {
+				keep--
+				if keep < 0 {
+					if err := p.Tree(l).discard(); err != nil {
 						return nil, err
 					}
 					continue

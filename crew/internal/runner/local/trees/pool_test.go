@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/foreman/foreman/crew/internal/repo/gittest"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/trees"
 )
 
@@ -41,11 +42,11 @@ func equal[T any](t *testing.T, got, want T) {
 func pool(r *gittest.Repo) *trees.Pool { return trees.Open(r.Open(), filepath.Join(r.Home, "state")) }
 
 // next ends the last lease and starts another, on the same worktree.
-func next(t testing.TB, r *gittest.Repo, kind trees.Kind, s trees.State) (*trees.Tree, *gittest.Repo) {
+func next(t testing.TB, r *gittest.Repo, use runner.Use, s runner.State) (*trees.Tree, *gittest.Repo) {
 	t.Helper()
 	p := pool(r)
 	ok(t, p.Release("owner"))
-	tree := must(p.Acquire(t.Context(), "owner", kind, ""))
+	tree := must(p.Acquire(t.Context(), "owner", use, ""))
 	ok(t, tree.Reset(t.Context(), s))
 	return tree, r.In(tree.Dir)
 }
@@ -55,28 +56,28 @@ func TestLeases(t *testing.T) {
 	ctx := t.Context()
 	r := gittest.New(t)
 	equal(t, len(must(pool(r).Leases())), 0)
-	slot := func(owner string, kind trees.Kind, prefer string) int {
-		return must(pool(r).Acquire(ctx, owner, kind, prefer)).Slot
+	slot := func(owner string, use runner.Use, prefer string) int {
+		return must(pool(r).Acquire(ctx, owner, use, prefer)).Slot
 	}
-	a := must(pool(r).Acquire(ctx, "a", trees.Work, ""))
-	b := must(pool(r).Acquire(ctx, "b", trees.Work, a.Dir))
-	equal(t, []int{a.Slot, b.Slot, slot("a", trees.Work, b.Dir)}, []int{1, 2, 1})
+	a := must(pool(r).Acquire(ctx, "a", runner.Work, ""))
+	b := must(pool(r).Acquire(ctx, "b", runner.Work, a.Dir))
+	equal(t, []int{a.Slot, b.Slot, slot("a", runner.Work, b.Dir)}, []int{1, 2, 1})
 	equal(t, must(os.Stat(filepath.Dir(a.Dir))).Mode().Perm(), 0o700)
-	if _, err := pool(r).Acquire(ctx, "a", trees.Check, ""); err == nil {
+	if _, err := pool(r).Acquire(ctx, "a", runner.Check, ""); err == nil {
 		t.Error("a worker's tree was given out for checks")
 	}
 	for _, owner := range []string{"a", "b", "b"} {
 		ok(t, pool(r).Release(owner))
 	}
-	equal(t, []int{slot("c", trees.Check, a.Dir), slot("d", trees.Work, b.Dir), slot("a", trees.Work, "")}, []int{3, 2, 1})
-	if err := a.Reset(ctx, trees.State{Head: r.Head()}); !errors.Is(err, trees.ErrReleased) {
+	equal(t, []int{slot("c", runner.Check, a.Dir), slot("d", runner.Work, b.Dir), slot("a", runner.Work, "")}, []int{3, 2, 1})
+	if err := a.Reset(ctx, runner.State{Head: r.Head()}); !errors.Is(err, runner.ErrNoLease) {
 		t.Errorf("an ended lease could reset: %v", err)
 	}
 	lease := must(pool(r).Leases())[1]
 	equal(t, []string{lease.Owner, lease.Dir}, []string{"d", b.Dir})
 
 	r.In(filepath.Dir(a.Dir)).Write("leases.json", "[{")
-	if _, err := pool(r).Acquire(ctx, "e", trees.Work, ""); err == nil || !strings.Contains(err.Error(), "damaged") {
+	if _, err := pool(r).Acquire(ctx, "e", runner.Work, ""); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("damaged leases gave %v", err)
 	}
 }
@@ -90,8 +91,8 @@ func TestManyAtOnce(t *testing.T) {
 	for i := range slots {
 		p := pool(r)
 		wg.Go(func() {
-			tree := must(p.Acquire(t.Context(), fmt.Sprint(i), trees.Work, ""))
-			if err := tree.Reset(t.Context(), trees.State{Head: head}); err != nil || !r.In(tree.Dir).Has("README.md") {
+			tree := must(p.Acquire(t.Context(), fmt.Sprint(i), runner.Work, ""))
+			if err := tree.Reset(t.Context(), runner.State{Head: head}); err != nil || !r.In(tree.Dir).Has("README.md") {
 				t.Errorf("worktree %d is not ready: %v", tree.Slot, err)
 			}
 			slots[i] = tree.Slot
@@ -111,8 +112,8 @@ func TestTrim(t *testing.T) {
 	p := pool(r)
 	var dirs []string
 	for _, owner := range []string{"a", "b", "c"} {
-		tree := must(p.Acquire(ctx, owner, trees.Work, ""))
-		ok(t, tree.Reset(ctx, trees.State{Head: r.Head()}))
+		tree := must(p.Acquire(ctx, owner, runner.Work, ""))
+		ok(t, tree.Reset(ctx, runner.State{Head: r.Head()}))
 		dirs = append(dirs, tree.Dir)
 	}
 	r.In(dirs[1]).Write("cache/mod/f", "")
@@ -124,7 +125,7 @@ func TestTrim(t *testing.T) {
 	ok(t, p.Trim(ctx, 0))
 	equal(t, p.Size()/10000, 1)
 	equal(t, must(filepath.Glob(r.Path(".git/worktrees/*"))), []string{r.Path(".git/worktrees/foreman-3"), r.Path(".git/worktrees/unmounted")})
-	equal(t, must(p.Acquire(ctx, "d", trees.Check, "")).Slot, 1)
+	equal(t, must(p.Acquire(ctx, "d", runner.Check, "")).Slot, 1)
 }
 
 func TestBrokenWorktreesAreRebuilt(t *testing.T) {
@@ -148,12 +149,12 @@ func TestBrokenWorktreesAreRebuilt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := gittest.New(t)
-			s := trees.State{Head: r.Head()}
-			tree, w := next(t, r, trees.Work, s)
+			s := runner.State{Head: r.Head()}
+			tree, w := next(t, r, runner.Work, s)
 			equal(t, tree.Intact(), true)
 			damage(r, w)
 			equal(t, tree.Intact(), false)
-			tree, w = next(t, r, trees.Work, s)
+			tree, w = next(t, r, runner.Work, s)
 			equal(t, []any{tree.Intact(), w.Head(), w.Git("status", "--porcelain")}, []any{true, s.Head, ""})
 			equal(t, must(filepath.Glob(r.Path(".git/worktrees/*"))), []string{r.Path(gitDir)})
 			equal(t, r.Git("status", "--porcelain", "--branch"), "## main")
@@ -165,16 +166,16 @@ func TestReplayLeavesAWorkerAlone(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	r := gittest.New(t)
-	s := trees.State{Head: r.Head()}
-	_, w := next(t, r, trees.Work, s)
+	s := runner.State{Head: r.Head()}
+	_, w := next(t, r, runner.Work, s)
 	w.Write("unsaved", "work")
 	w.Remove(".git")
-	tree := must(pool(r).Acquire(ctx, "owner", trees.Work, ""))
+	tree := must(pool(r).Acquire(ctx, "owner", runner.Work, ""))
 	ok(t, tree.Reset(ctx, s))
 	equal(t, w.Read("unsaved"), "work")
 
 	w.Remove(".")
-	tree = must(pool(r).Acquire(ctx, "owner", trees.Work, ""))
+	tree = must(pool(r).Acquire(ctx, "owner", runner.Work, ""))
 	equal(t, tree.Intact(), false)
 	ok(t, tree.Reset(ctx, s))
 	equal(t, w.Has("README.md"), true)
@@ -185,7 +186,7 @@ func TestAWorkerOnTheRunBranchDoesNotHoldIt(t *testing.T) {
 	r := gittest.New(t)
 	first, second := r.Head(), r.Commit("Second")
 	r.Git("branch", "foreman/run", first)
-	_, w := next(t, r, trees.Work, trees.State{Head: first})
+	_, w := next(t, r, runner.Work, runner.State{Head: first})
 	w.Git("switch", "foreman/run")
 	ok(t, r.Open().MoveRef(t.Context(), "foreman/run", first, second))
 }

@@ -11,31 +11,20 @@ import (
 	"slices"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/runner"
 )
 
-// State is what a worktree should hold. Head and Tree are object ids.
-type State struct {
-	Head   string   `json:"head"`
-	Tree   string   `json:"tree,omitempty"`   // the files, as a tree or commit; Head's when empty
-	Staged bool     `json:"staged,omitempty"` // whether the index holds Tree, or Head
-	Copy   []string `json:"copy,omitempty"`   // paths and patterns of untracked files to copy in
-	Hooks  []string `json:"hooks,omitempty"`  // the same, for a commit's hooks
-	From   string   `json:"from,omitempty"`   // the user's checkout; the pool's own when empty
-}
-
-func (s State) files() string { return cmp.Or(s.Tree, s.Head) }
-
-// same leaves From out: a restarted process may have been started in another checkout.
-func (s State) same(o State) bool {
-	return s.Head == o.Head && s.files() == o.files() && s.Staged == o.Staged && slices.Equal(s.Copy, o.Copy) && slices.Equal(s.Hooks, o.Hooks)
+// sameState leaves From out: a restarted process may have been started in another checkout.
+func sameState(s, o runner.State) bool {
+	return s.Head == o.Head && s.Files() == o.Files() && s.Staged == o.Staged && slices.Equal(s.Copy, o.Copy) && slices.Equal(s.Hooks, o.Hooks)
 }
 
 // Reset leaves the worktree detached at s.Head with the files of s, and nothing from its last user
 // except what setup made. No hooks run. If this lease was last reset to the same state, and the folder
 // is still there, it does nothing: an agent may be at work in it.
-func (t *Tree) Reset(ctx context.Context, s State) error {
+func (t *Tree) Reset(ctx context.Context, s runner.State) error {
 	return t.locked(ctx, func(repo *git.Repo, rec record) error {
-		if rec.Token == t.token && rec.State.same(s) && isDir(t.Dir) {
+		if rec.Token == t.token && sameState(rec.State, s) && isDir(t.Dir) {
 			return nil
 		}
 		s.From = cmp.Or(s.From, repo.Root)
@@ -43,7 +32,7 @@ func (t *Tree) Reset(ctx context.Context, s State) error {
 		if err != nil {
 			return err
 		}
-		layout, err := t.pool.layoutOf(ctx, repo, s.From, s.files())
+		layout, err := t.pool.layoutOf(ctx, repo, s.From, s.Files())
 		if err != nil {
 			return err
 		}
@@ -77,7 +66,7 @@ func (t *Tree) Undo(ctx context.Context) error {
 
 func (t *Tree) undo(ctx context.Context, repo *git.Repo, rec record) error {
 	at, _ := t.trusted(repo, "")
-	_, err := at.Run(ctx, "read-tree", "--reset", "-u", rec.State.files())
+	_, err := at.Run(ctx, "read-tree", "--reset", "-u", rec.State.Files())
 	return err
 }
 
@@ -91,7 +80,7 @@ func (t *Tree) rebuild(ctx context.Context, head string) (record, error) {
 
 // restore brings the files, HEAD and index to s. It sweeps first, so that no leftover
 // .gitattributes decides how files are written.
-func (t *Tree) restore(ctx context.Context, repo *git.Repo, rec *record, l *layout, head string, s State) error {
+func (t *Tree) restore(ctx context.Context, repo *git.Repo, rec *record, l *layout, head string, s runner.State) error {
 	// A kill from here on must not leave this lease's last state looking as if it were in place.
 	if rec.Token == t.token {
 		rec.Token = ""
@@ -109,10 +98,10 @@ func (t *Tree) restore(ctx context.Context, repo *git.Repo, rec *record, l *layo
 	if err := t.sweep(rec, l); err != nil {
 		return err
 	}
-	if err := t.checkout(ctx, repo, "", head, s.files()); err != nil {
+	if err := t.checkout(ctx, repo, "", head, s.Files()); err != nil {
 		return err
 	}
-	if !s.Staged && s.files() != s.Head {
+	if !s.Staged && s.Files() != s.Head {
 		if _, err := repo.In(t.Dir).WithIndex(filepath.Join(gitDir, "index")).Run(ctx, "read-tree", "--reset", head); err != nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/foreman/foreman/crew/internal/repo/gittest"
-	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+	"github.com/foreman/foreman/crew/internal/runner"
 )
 
 // listing returns every file as path=content, and any .git below the top.
@@ -73,9 +73,9 @@ func TestResetLeavesNothingOfTheLastUser(t *testing.T) {
 			first := r.Head()
 			r.Remove("old")
 			second := r.Commit("Second", "dir/b", "2\n")
-			_, w := next(t, r, trees.Work, trees.State{Head: first})
+			_, w := next(t, r, runner.Work, runner.State{Head: first})
 			mess(w)
-			tree, w := next(t, r, trees.Work, trees.State{Head: second})
+			tree, w := next(t, r, runner.Work, runner.State{Head: second})
 			equal(t, listing(t, w), ".gitignore=*.log a=1 dir/b=2\n")
 			// A rebase, merge or sparse checkout would add lines after the first.
 			_, status, _ := strings.Cut(w.Git("status"), "\n")
@@ -90,16 +90,16 @@ func TestResetLeavesNothingOfTheLastUser(t *testing.T) {
 func TestResetMovesNoBranchRunsNoHookAndRewritesOnlyWhatDiffers(t *testing.T) {
 	t.Parallel()
 	r := gittest.New(t, "a", "1", "same", "1")
-	s := trees.State{Head: r.Head()}
-	_, w := next(t, r, trees.Work, s)
+	s := runner.State{Head: r.Head()}
+	_, w := next(t, r, runner.Work, s)
 	w.Git("switch", "-c", "mine")
 	mine := w.Commit("Mine", "a", "2")
 	for _, hook := range []string{"post-checkout", "post-index-change", "reference-transaction"} {
 		r.Write(".git/hooks/"+hook, "#!/bin/sh\n: >\"$HOME/ran\"\n")
 	}
 	before := must(os.Stat(w.Path("same"))).ModTime()
-	next(t, r, trees.Work, s)
-	must(pool(r).Acquire(t.Context(), "fresh", trees.Check, ""))
+	next(t, r, runner.Work, s)
+	must(pool(r).Acquire(t.Context(), "fresh", runner.Check, ""))
 	equal(t, r.In(r.Home).Has("ran"), false)
 	equal(t, must(os.Stat(w.Path("same"))).ModTime(), before)
 	equal(t, []string{w.Git("branch", "--show-current"), r.Git("rev-parse", "mine")}, []string{"", mine})
@@ -115,17 +115,17 @@ func TestResetToATree(t *testing.T) {
 	r.Git("sparse-checkout", "set", "nothing")
 	r.Git("config", "--worktree", "user.name", "Here")
 	r.Write(".git/index.lock", "", ".git/config.lock", "")
-	tree, w := next(t, r, trees.Check, trees.State{Head: head, Tree: files})
+	tree, w := next(t, r, runner.Check, runner.State{Head: head, Tree: files})
 	equal(t, listing(t, w), "a=2 far/b=1 new=2")
 	equal(t, w.Git("status", "--porcelain"), " M a\n D gone\n?? new")
 	equal(t, must(tree.Changed(ctx, head)), false)
 
-	ok(t, tree.Reset(ctx, trees.State{Head: head, Tree: files, Staged: true}))
+	ok(t, tree.Reset(ctx, runner.State{Head: head, Tree: files, Staged: true}))
 	equal(t, w.Git("status", "--porcelain"), "M  a\nD  gone\nA  new")
 	w.Git("commit", "-m", "Staged")
 	equal(t, w.Git("log", "-1", "--format=%an %T"), "Here "+r.Git("rev-parse", files+"^{tree}"))
 
-	if err := tree.Reset(ctx, trees.State{Head: strings.Repeat("1", 40)}); err == nil || !w.Has("new") {
+	if err := tree.Reset(ctx, runner.State{Head: strings.Repeat("1", 40)}); err == nil || !w.Has("new") {
 		t.Errorf("a missing commit gave %v", err)
 	}
 }
@@ -151,7 +151,7 @@ func TestChanged(t *testing.T) {
 			w.Write("a", "2")
 		}, true},
 	} {
-		tree, w := next(t, r, trees.Check, trees.State{Head: head})
+		tree, w := next(t, r, runner.Check, runner.State{Head: head})
 		c.do(w)
 		equal(t, must(tree.Changed(t.Context(), head)), c.want)
 	}
@@ -165,9 +165,9 @@ func TestCopy(t *testing.T) {
 	r.Link(".env", r.Home+"/secret")
 	r.Write("web/.env", "web", "node_modules/x/.env", "", "app/[id]/keys/é", "key", ".env.example", "edited")
 	ok(t, os.Chmod(r.Path("web/.env"), 0o600))
-	s := trees.State{Head: r.Head(), Copy: []string{"**/.env*", "./app/[id]/keys/", "absent"}}
+	s := runner.State{Head: r.Head(), Copy: []string{"**/.env*", "./app/[id]/keys/", "absent"}}
 	for range 2 {
-		tree, w := next(t, r, trees.Work, s)
+		tree, w := next(t, r, runner.Work, s)
 		equal(t, tree.Copied(), []string{".env", "app/[id]/keys/é", "web/.env"})
 		equal(t, w.Read(".env")+w.Read(".env.example"), "linkedtracked")
 		equal(t, must(os.Stat(w.Path("web/.env"))).Mode(), 0o600)
@@ -176,9 +176,9 @@ func TestCopy(t *testing.T) {
 		snap := must(r.Open().Snapshot(ctx, w.Dir, s.Head, tree.Copied(), "Attempt"))
 		equal(t, r.Git("diff", "--name-only", s.Head, snap.Commit), ".gitignore")
 	}
-	tree, w := next(t, r, trees.Work, trees.State{Head: s.Head})
+	tree, w := next(t, r, runner.Work, runner.State{Head: s.Head})
 	equal(t, w.Has(".env") || w.Has("web"), false)
-	if err := tree.Reset(ctx, trees.State{Head: s.Head, Copy: []string{"../home/secret"}}); err == nil {
+	if err := tree.Reset(ctx, runner.State{Head: s.Head, Copy: []string{"../home/secret"}}); err == nil {
 		t.Error("copied from outside the repository")
 	}
 }
@@ -189,12 +189,12 @@ func TestHuskyRunsInAWorktree(t *testing.T) {
 		r := gittest.New(t)
 		r.Write(dir+"/.gitignore", "*", dir+"/pre-commit", "#!/bin/sh\necho refused\nexit 1\n")
 		r.Git("config", "core.hooksPath", dir)
-		s := trees.State{Head: r.Head(), Hooks: must(r.Open().Hooks(t.Context())).Dirs}
-		tree, w := next(t, r, trees.Check, trees.State{Head: r.Head()})
+		s := runner.State{Head: r.Head(), Hooks: must(r.Open().Hooks(t.Context())).Dirs}
+		tree, w := next(t, r, runner.Check, runner.State{Head: r.Head()})
 		must(tree.NeedsSetup(t.Context(), []string{"make"}, nil))
 		ok(t, tree.SetupDone(t.Context()))
 		w.Write(dir+"/pre-commit", "#!/bin/sh\n")
-		tree, w = next(t, r, trees.Check, s)
+		tree, w = next(t, r, runner.Check, s)
 		equal(t, must(tree.NeedsSetup(t.Context(), []string{"make"}, nil)), false)
 		out, _ := w.Try("commit", "--allow-empty", "-m", "Try")
 		equal(t, out, "refused")
@@ -213,9 +213,9 @@ func TestSubmodulesOffline(t *testing.T) {
 	r.Git("config", "submodule.recurse", "true")
 	inner.Remove(".")
 	lib.Remove(".")
-	config, s := r.Read(".git/config"), trees.State{Head: r.Head()}
+	config, s := r.Read(".git/config"), runner.State{Head: r.Head()}
 
-	tree, w := next(t, r, trees.Work, s)
+	tree, w := next(t, r, runner.Work, s)
 	clean := listing(t, w)
 	equal(t, w.Read("vendor/lib/l")+w.Read("vendor/lib/inner/i")+w.Git("status", "--porcelain"), "11")
 	must(tree.NeedsSetup(ctx, []string{"make"}, nil))
@@ -230,7 +230,7 @@ func TestSubmodulesOffline(t *testing.T) {
 	snap := must(r.Open().Snapshot(ctx, w.Dir, s.Head, tree.Made(), "Attempt"))
 	equal(t, snap.Unsaved, []string{"unused/stray", "vendor/lib/inner/i", "vendor/lib/new"})
 
-	tree, w = next(t, r, trees.Work, s)
+	tree, w = next(t, r, runner.Work, s)
 	equal(t, must(tree.NeedsSetup(ctx, []string{"make"}, nil)), false)
 	w.Remove("vendor/lib/built")
 	equal(t, listing(t, w), clean)
@@ -247,7 +247,7 @@ func TestLFSFilesAreCheckedOut(t *testing.T) {
 	r.Need("git-lfs")
 	r.Git("lfs", "install", "--skip-repo")
 	head := r.Commit("Start", ".gitattributes", "*.bin filter=lfs -text", "a.bin", "large")
-	tree, w := next(t, r, trees.Check, trees.State{Head: head})
+	tree, w := next(t, r, runner.Check, runner.State{Head: head})
 	equal(t, listing(t, w), ".gitattributes=*.bin filter=lfs -text a.bin=large")
 	equal(t, must(tree.Changed(t.Context(), head)), false)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/runner"
 )
 
 // NeedsSetup reports whether commands must run, because their inputs differ from those of the setup
@@ -28,7 +29,7 @@ func (t *Tree) NeedsSetup(ctx context.Context, commands, env []string) (bool, er
 			return nil
 		}
 		// What another commit's setup made must not help this one pass. A worker may build on it.
-		if rec.Setup != "" && (t.kind == Check || !needed) {
+		if rec.Setup != "" && (t.use == runner.Check || !needed) {
 			l, err := t.prepared(ctx, repo, rec)
 			if err != nil {
 				return err
@@ -105,7 +106,7 @@ func (t *Tree) untracked(ctx context.Context, repo *git.Repo, l *layout, made in
 
 // prepared returns all that Reset put in the worktree.
 func (t *Tree) prepared(ctx context.Context, repo *git.Repo, rec record) (*layout, error) {
-	l, err := survey(ctx, repo, rec.State.From, rec.State.files())
+	l, err := survey(ctx, repo, rec.State.From, rec.State.Files())
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +124,7 @@ func inputs(ctx context.Context, repo *git.Repo, rec record, commands, env []str
 	if len(commands) == 0 {
 		return "", nil
 	}
-	entries, err := repo.Entries(ctx, rec.State.files())
+	entries, err := repo.Entries(ctx, rec.State.Files())
 	if err != nil {
 		return "", err
 	}

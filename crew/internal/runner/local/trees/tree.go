@@ -13,10 +13,8 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/runner"
 )
-
-// ErrReleased says that a worktree was used after its lease had ended.
-var ErrReleased = errors.New("the worktree is no longer leased to this owner")
 
 // Tree is a leased worktree.
 type Tree struct {
@@ -24,7 +22,7 @@ type Tree struct {
 	Slot int // unique among the repository's worktrees, from 1
 
 	pool  *Pool
-	kind  Kind
+	use   runner.Use
 	token string
 }
 
@@ -32,11 +30,11 @@ type Tree struct {
 type record struct {
 	Config []byte `json:"config,omitempty"` // config.worktree as git created it
 
-	Token   string   `json:"token,omitempty"` // the lease whose Reset finished last; empty during one
-	State   State    `json:"state,omitzero"`
-	Flat    bool     `json:"flat,omitempty"` // the state has no submodule
-	Copied  []string `json:"copied,omitempty"`
-	CopySum string   `json:"copy_sum,omitempty"`
+	Token   string       `json:"token,omitempty"` // the lease whose Reset finished last; empty during one
+	State   runner.State `json:"state,omitzero"`
+	Flat    bool         `json:"flat,omitempty"` // the state has no submodule
+	Copied  []string     `json:"copied,omitempty"`
+	CopySum string       `json:"copy_sum,omitempty"`
 
 	Setup   string   `json:"setup,omitempty"`   // digest of the inputs of the setup that is in place
 	Pending string   `json:"pending,omitempty"` // the same, of one that may be running
@@ -61,8 +59,8 @@ func (t *Tree) locked(ctx context.Context, f func(*git.Repo, record) error) erro
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(slots, func(l Lease) bool { return l.Token == t.token }) {
-			return ErrReleased
+		if !slices.ContainsFunc(slots, func(l runner.Lease) bool { return l.Token == t.token }) {
+			return runner.ErrNoLease
 		}
 		rec, err := t.record()
 		if err != nil {
@@ -202,7 +200,7 @@ func (t *Tree) Changed(ctx context.Context, head string) (bool, error) {
 			changed = false
 			return nil
 		}
-		changed, err = repo.Differs(ctx, t.Dir, rec.State.files(), ours)
+		changed, err = repo.Differs(ctx, t.Dir, rec.State.Files(), ours)
 		return err
 	})
 	return changed || err != nil, err
@@ -211,8 +209,6 @@ func (t *Tree) Changed(ctx context.Context, head string) (bool, error) {
 // Leased reports whether the lease still stands. Deleting the pool ends it, and the folder may then be another's.
 func (t *Tree) Leased() bool {
 	slots, err := t.pool.slots() // a damaged list is reported by whatever next changes it
-	return err != nil || slices.ContainsFunc(slots, func(l Lease) bool { return l.Token == t.token })
+	return err != nil || slices.ContainsFunc(slots, func(l runner.Lease) bool { return l.Token == t.token })
 }
 
-// Token tells this lease from any other, also of the same owner.
-func (t *Tree) Token() string { return t.token }

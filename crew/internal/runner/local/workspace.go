@@ -1,0 +1,120 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/foreman/foreman/crew/internal/agent"
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/runner"
+	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/crew/internal/runner/local/trees"
+)
+
+// workspace is a runner.Workspace. Reset, Undo and Changed are the worktree's own.
+type workspace struct {
+	*trees.Tree
+	repo  *git.Repo
+	lease runner.Lease
+}
+
+func (w *workspace) Lease() runner.Lease { return w.lease }
+
+func (w *workspace) Health(context.Context) runner.Health {
+	const nearlyFull = 256 << 20 // not zero, since tools delete what they half wrote
+	var space syscall.Statfs_t
+	err := syscall.Statfs(w.Dir, &space)
+	return runner.Health{
+		Gone:     errors.Is(err, fs.ErrNotExist) || !w.Leased(),
+		Damaged:  !w.Intact(),
+		DiskFull: err == nil && space.Bavail*uint64(space.Bsize) <= nearlyFull,
+	}
+}
+
+func (w *workspace) SetUp(ctx context.Context, commands, env []string, run func() error) error {
+	if needed, err := w.NeedsSetup(ctx, commands, env); err != nil || !needed {
+		return err
+	}
+	if err := run(); err != nil {
+		return err
+	}
+	return w.SetupDone(ctx)
+}
+
+func (w *workspace) Run(ctx context.Context, s runner.Step, command func() (runner.Command, error)) (runner.Exit, error) {
+	return step.Run(ctx, string(s), func() (step.Spec, error) {
+		c, err := command()
+		return step.Spec{
+			Argv: c.Argv, Dir: w.Dir, Env: c.Env, Stdin: c.Stdin, Merge: c.Kind != runner.Agent,
+			Format: c.Format, Timeout: c.Timeout, Stall: c.Stall,
+		}, err
+	})
+}
+
+func (w *workspace) Terminal(c runner.Command) *exec.Cmd {
+	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
+	cmd.Dir, cmd.Env = w.Dir, append(slices.Clone(c.Env), "PWD="+w.Dir)
+	return cmd
+}
+
+func (w *workspace) Head(ctx context.Context) (string, error) {
+	return w.repo.In(w.Dir).Resolve(ctx, "HEAD")
+}
+
+func (w *workspace) Supplied() []string { return slices.Concat(w.Copied(), w.Made()) }
+
+func (w *workspace) Snapshot(ctx context.Context, s runner.Snapshot) (git.Snap, error) {
+	if !s.Live {
+		_ = agent.Sweep(w.Dir) // what it misses, the scope check finds
+	}
+	return w.repo.Snapshot(ctx, w.Dir, s.Base, s.Exclude, s.Message)
+}
+
+func (*workspace) ReadFile(_ context.Context, path string) ([]byte, error) { return os.ReadFile(path) }
+
+func (*workspace) MkdirAll(_ context.Context, path string) error { return os.MkdirAll(path, 0o700) }
+
+func (w *workspace) WriteFile(ctx context.Context, path string, content io.Reader) error {
+	if err := w.makeRoom(ctx, path); err != nil {
+		return err
+	}
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, content)
+	return errors.Join(err, out.Close())
+}
+
+func (w *workspace) CopyIn(ctx context.Context, path, from string) error {
+	info, err := os.Stat(from)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		if err := w.makeRoom(ctx, path); err != nil {
+			return err
+		}
+		return os.CopyFS(path, os.DirFS(from))
+	case !info.Mode().IsRegular():
+		return errors.New("it is neither a file nor a folder")
+	}
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.Close() }()
+	return w.WriteFile(ctx, path, in)
+}
+
+// makeRoom removes whatever is at path, so that a link there is never followed, and makes the folder above it.
+func (w *workspace) makeRoom(ctx context.Context, path string) error {
+	return errors.Join(os.RemoveAll(path), w.MkdirAll(ctx, filepath.Dir(path)))
+}
