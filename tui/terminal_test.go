@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"reflect"
@@ -10,11 +11,12 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 	"golang.org/x/term"
 )
 
-const consoleRows = 35
+const consoleColumns, consoleRows = 120, 35
 
 // patience is how long a test waits for something on a heavily loaded machine.
 const patience = 2 * time.Minute
@@ -39,17 +41,15 @@ type console struct {
 	mu  sync.Mutex
 	raw []byte
 
-	replayed int      // of raw
-	rows     []string // as that leaves them
-	y        int
-	fresh    bool // the row at y is about to be written over
+	terminal *vt.Emulator
+	replayed int // how much of raw the terminal has been given
 }
 
 func startConsole(t *testing.T, cmd *exec.Cmd) *console {
 	t.Helper()
-	c := &console{t: t, cmd: cmd, rows: []string{""}, exited: make(chan error, 1)}
+	c := &console{t: t, cmd: cmd, terminal: vt.NewEmulator(consoleColumns, consoleRows), exited: make(chan error, 1)}
 	var err error
-	if c.pty, err = pty.StartWithSize(cmd, &pty.Winsize{Cols: 120, Rows: consoleRows}); err != nil {
+	if c.pty, err = pty.StartWithSize(cmd, &pty.Winsize{Cols: consoleColumns, Rows: consoleRows}); err != nil {
 		t.Fatal(err)
 	}
 	fresh, tty, err := pty.Open()
@@ -68,6 +68,7 @@ func startConsole(t *testing.T, cmd *exec.Cmd) *console {
 			c.mu.Unlock()
 		}
 	}()
+	_ = c.terminal.InputPipe().(io.Closer).Close() // or it would wait for someone to read its answers
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), c.pty.Close() })
 	return c
 }
@@ -78,31 +79,17 @@ func (c *console) output() string {
 	return string(c.raw)
 }
 
-// screen replays the output, up to the end of the last whole frame or, while a shell has the terminal, the last
-// whole line. Bubble Tea goes home and writes whole lines, so a line of text stands for a row of cells.
+// screen returns the screen at the end of the last whole frame or, while a shell has the terminal, the last whole line.
 func (c *console) screen() string {
 	out, end := c.output(), ansi.CursorPosition(0, consoleRows)
 	if strings.LastIndex(out, ansi.ResetModeAltScreenSaveCursor) > strings.LastIndex(out, ansi.SetModeAltScreenSaveCursor) {
 		end = "\n"
 	}
-	for last := strings.LastIndex(out, end); c.replayed < last; {
-		seq, width, n, _ := ansi.DecodeSequence(out[c.replayed:], 0, nil)
-		switch c.replayed += max(n, 1); {
-		case seq == ansi.SetModeAltScreenSaveCursor || seq == ansi.ResetModeAltScreenSaveCursor:
-			c.rows, c.y = []string{""}, 0
-		case seq == ansi.CursorHomePosition:
-			c.y, c.fresh = 0, true
-		case seq == "\n":
-			if c.y, c.fresh = c.y+1, true; c.y == len(c.rows) {
-				c.rows = append(c.rows, "")
-			}
-		case width > 0 && c.fresh:
-			c.rows[c.y], c.fresh = seq, false
-		case width > 0:
-			c.rows[c.y] += seq
-		}
+	if last := strings.LastIndex(out, end); c.replayed < last {
+		_, _ = c.terminal.WriteString(out[c.replayed:last])
+		c.replayed = last
 	}
-	return strings.Join(c.rows, "\n")
+	return c.terminal.String()
 }
 
 // see waits until all the words are on screen at once, and none that opens with "no:". They must

@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
-	"strconv"
+	"image/color"
 	"strings"
 
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/vt"
 )
 
 type scheme struct {
@@ -24,10 +26,10 @@ var (
 	}}
 )
 
-// pen is the state that SGR sequences set. An empty colour is the scheme's own.
+// pen is how a cell is drawn.
 type pen struct {
-	text, ground                          string
-	bold, dim, italic, underline, reverse bool
+	text, ground                 string
+	bold, dim, italic, underline bool
 }
 
 type cell struct {
@@ -42,90 +44,46 @@ type screen struct {
 }
 
 // read lays a capture out in cells, with reverse video resolved into colours.
-// As in tmux's output, a pen lasts from one line to the next.
 func read(capture string, colours *scheme) screen {
-	var s screen
-	var p pen
-	for line := range strings.Lines(capture) {
-		for x := 0; line != ""; {
-			seq, width, n, _ := ansi.DecodeSequence(line, ansi.NormalState, nil)
-			line = line[n:]
-			if params, ok := strings.CutPrefix(seq, "\x1b["); ok && strings.HasSuffix(params, "m") {
-				p.set(strings.TrimSuffix(params, "m"), colours)
-			} else if width > 0 {
-				s.cells = append(s.cells, cell{x, s.rows, width, seq, p.resolved(colours)})
-				x += width
-				s.columns = max(s.columns, x)
+	lines := strings.Split(strings.TrimSuffix(capture, "\n"), "\n")
+	s := screen{rows: len(lines)}
+	for _, line := range lines {
+		s.columns = max(s.columns, ansi.StringWidth(line))
+	}
+	terminal := vt.NewEmulator(s.columns+1, s.rows)
+	_, _ = terminal.WriteString(strings.Join(lines, "\r\n"))
+	for y := range s.rows {
+		for x := range s.columns {
+			if c := terminal.CellAt(x, y); c.Width > 0 { // else it is the right half of a wide character
+				s.cells = append(s.cells, cell{x, y, c.Width, c.Content, colours.pen(c.Style)})
 			}
 		}
-		s.rows++
 	}
 	return s
 }
 
-func (p pen) resolved(colours *scheme) pen {
-	if p.text == "" {
-		p.text = colours.text
+func (s *scheme) pen(style uv.Style) pen {
+	p := pen{
+		text: s.hex(style.Fg, s.text), ground: s.hex(style.Bg, s.ground), underline: style.Underline != uv.UnderlineNone,
+		bold: style.Attrs&uv.AttrBold != 0, dim: style.Attrs&uv.AttrFaint != 0, italic: style.Attrs&uv.AttrItalic != 0,
 	}
-	if p.ground == "" {
-		p.ground = colours.ground
-	}
-	if p.reverse {
+	if style.Attrs&uv.AttrReverse != 0 {
 		p.text, p.ground = p.ground, p.text
 	}
 	return p
 }
 
-func (p *pen) set(params string, colours *scheme) {
-	fields := strings.Split(params, ";")
-	next := func() int {
-		if len(fields) == 0 {
-			return 0
-		}
-		field, _, _ := strings.Cut(fields[0], ":")
-		n, _ := strconv.ParseUint(field, 10, 8) // an empty parameter means zero
-		fields = fields[1:]
-		return int(n)
-	}
-	extended := func() string {
-		if next() == 2 {
-			return fmt.Sprintf("#%02x%02x%02x", next(), next(), next())
-		}
-		n := next()
-		if n < len(colours.basic) {
-			return colours.basic[n]
-		}
-		r, g, b, _ := ansi.IndexedColor(n).RGBA()
-		return fmt.Sprintf("#%02x%02x%02x", r>>8, g>>8, b>>8)
-	}
-	for len(fields) > 0 {
-		switch n := next(); {
-		case n == 0:
-			*p = pen{}
-		case n == 1:
-			p.bold = true
-		case n == 2:
-			p.dim = true
-		case n == 22:
-			p.bold, p.dim = false, false
-		case n == 3 || n == 23:
-			p.italic = n == 3
-		case n == 4 || n == 24:
-			p.underline = n == 4
-		case n == 7 || n == 27:
-			p.reverse = n == 7
-		case n == 38:
-			p.text = extended()
-		case n == 48:
-			p.ground = extended()
-		case n == 39:
-			p.text = ""
-		case n == 49:
-			p.ground = ""
-		case n >= 30 && n < 38, n >= 90 && n < 98:
-			p.text = colours.basic[n%10+n/90*8]
-		case n >= 40 && n < 48, n >= 100 && n < 108:
-			p.ground = colours.basic[n%10+n/100*8]
+func (s *scheme) hex(c color.Color, otherwise string) string {
+	switch c := c.(type) {
+	case nil:
+		return otherwise
+	case ansi.BasicColor:
+		return s.basic[c]
+	case ansi.IndexedColor:
+		if int(c) < len(s.basic) {
+			return s.basic[c]
 		}
 	}
+	r, g, b, _ := c.RGBA()
+	return fmt.Sprintf("#%02x%02x%02x", r>>8, g>>8, b>>8)
 }
