@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/foreman/foreman/tickets/internal/builtin"
 )
 
 // Class is how much judgement a ticket needs.
@@ -132,15 +134,8 @@ func (s *Seat) UnmarshalText(data []byte) (err error) {
 // MoreEffort returns the seat at its agent's next effort, or s and false if
 // there is none. No effort counts as medium.
 func (s Seat) MoreEffort() (Seat, bool) {
-	var top string
-	switch s.Agent {
-	case "claude":
-		top = "max"
-	case "codex":
-		top = "xhigh"
-	}
 	i := slices.Index(efforts, cmp.Or(s.Effort, "medium"))
-	if i < 0 || i >= slices.Index(efforts, top) {
+	if i < 0 || i >= slices.Index(efforts, builtin.TopEffort[s.Agent]) {
 		return s, false
 	}
 	s.Effort = efforts[i+1]

@@ -77,7 +77,7 @@ func cmdSigkill(ts *testscript.TestScript, _ bool, args []string) {
 
 // play CLI... puts scripted stand-ins for built-in agents on the PATH.
 func cmdPlay(ts *testscript.TestScript, _ bool, args []string) {
-	streams, err := filepath.Abs("../../crew/internal/agent/testdata")
+	streams, err := filepath.Abs("../../crew/internal/agent")
 	ts.Check(err)
 	script, err := filepath.Abs("testdata/cli.sh")
 	ts.Check(err)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/tickets/internal/builtin"
 	"github.com/foreman/foreman/tickets/internal/form"
 	"github.com/foreman/foreman/tickets/text"
 )
@@ -18,8 +19,6 @@ import (
 const maxCrew = 64
 
 var (
-	builtIn = []string{"claude", "codex", "gemini"}
-
 	shells        = []Shell{Confined, Open}
 	verifications = []tickets.Verification{tickets.Blind, tickets.Panel}
 	revisions     = []tickets.Revision{tickets.ReviseNever, tickets.ReviseOnce}
@@ -226,7 +225,7 @@ func (r *reader) agents(v form.Value) {
 		agent := Agent{Name: strings.ToLower(name)}
 		if seat, err := tickets.ParseSeat(name); err != nil || seat.Agent != agent.Name {
 			fields.Fail("an agent's name is letters, digits, _, . and -, and does not start with - or .")
-		} else if slices.Contains(builtIn, agent.Name) || seen[agent.Name] {
+		} else if slices.Contains(builtin.Names(), agent.Name) || seen[agent.Name] {
 			fields.Fail("there is already an agent of this name; choose another")
 		}
 		for key, value := range fields.Fields("command", "family") {
@@ -251,7 +250,7 @@ func (r *reader) agents(v form.Value) {
 }
 
 func (r *reader) checkAgents() {
-	names := slices.Clone(builtIn)
+	names := builtin.Names()
 	for _, agent := range r.Agents {
 		names = append(names, agent.Name)
 	}
@@ -259,7 +258,7 @@ func (r *reader) checkAgents() {
 	for _, s := range r.seated {
 		if _, ok := slices.BinarySearch(names, s.agent); !ok {
 			s.at.Fail("unknown agent %s; a seat is agent[:model][@effort], and its agent is %s or one defined under agents",
-				form.Quote(s.agent), strings.Join(builtIn, ", "))
+				form.Quote(s.agent), strings.Join(builtin.Names(), ", "))
 		}
 	}
 }

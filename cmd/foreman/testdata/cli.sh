@@ -27,12 +27,12 @@ app-server) # $WORK/used holds the percentage of the weekly limit that is used
 esac
 
 # stream NAME [SED] prints a captured stream, as a conversation of its own.
-stream() { sed -E -e "s/(\"(session|thread)_id\":\"[^\"]{24})[^\"]*/\\1$(printf %012d $$)/" -e "${2:-}" "$STREAMS/$CLI/$1.jsonl"; }
+stream() { sed -E -e "s/(\"(session|thread)_id\":\"[^\"]{24})[^\"]*/\\1$(printf %012d $$)/" -e "${2:-}" "$STREAMS/$CLI/testdata/$1.jsonl"; }
 
 # replay NAME [SED] also exits as the captured call did.
 replay() {
 	stream "$@"
-	exit "$(awk -v name="$CLI/$1" '$1 == name { print $2 }' "$STREAMS/exits.txt")"
+	exit "$(awk -v name="$1" '$1 == name { print $2 }' "$STREAMS/$CLI/testdata/exits.txt")"
 }
 
 # say TEXT is a call that succeeds. With claude it costs $0.006 and 1100 tokens; with codex, 120 tokens.

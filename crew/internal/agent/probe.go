@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/config"
@@ -28,7 +29,7 @@ type Found struct {
 	Models   []string `json:"models,omitempty"`    // every model of the account, where the CLI lists them
 	Problem  string   `json:"problem,omitempty"`   // why it cannot be used at all
 	Cure     string   `json:"cure,omitempty"`      // what mends Problem
-	NoReview string   `json:"no_review,omitempty"` // why Codex's review mode cannot be used
+	NoReview string   `json:"no_review,omitempty"` // why its review mode cannot be used
 	Notes    []string `json:"notes,omitempty"`     // lesser faults, each with its cure
 }
 
@@ -45,10 +46,9 @@ func Probe(ctx context.Context, cacheDir string, env []string, custom []config.A
 	slots := make([]Found, len(builtins))
 	var wg sync.WaitGroup
 	for i, b := range builtins {
-		name := string(b.format)
-		replaced := slices.ContainsFunc(custom, func(a config.Agent) bool { return a.Name == name })
-		if program := lookPath(env, name); program != "" && !replaced {
-			wg.Go(func() { slots[i] = b.probe(ctx, cacheDir, program, envFor(b.format, env), fresh) })
+		replaced := slices.ContainsFunc(custom, func(a config.Agent) bool { return a.Name == b.name })
+		if program := environ.LookPath(env, b.name); program != "" && !replaced {
+			wg.Go(func() { slots[i] = b.probe(ctx, cacheDir, program, env, fresh) })
 		}
 	}
 	wg.Wait()
@@ -63,7 +63,7 @@ func findCustom(a config.Agent, env []string) Found {
 	f := Found{Agent: ledger.Agent{Name: a.Name, Family: a.Family, Command: slices.Clone(a.Command), Custom: true}}
 	for _, b := range builtins {
 		// A wrapper around a built-in agent must not pass for another family.
-		if strings.EqualFold(a.Family, string(b.format)) || strings.EqualFold(a.Family, b.family) {
+		if strings.EqualFold(a.Family, b.name) || strings.EqualFold(a.Family, b.family) {
 			f.Family = b.family
 		}
 	}
@@ -73,48 +73,49 @@ func findCustom(a config.Agent, env []string) Found {
 	switch {
 	case len(a.Command) == 0:
 		f.Problem, f.Cure = "agent "+a.Name+" has no command", "give it one in the config"
-	case lookPath(env, a.Command[0]) == "":
+	case environ.LookPath(env, a.Command[0]) == "":
 		f.Problem = "the program " + text.Line(a.Command[0]) + " was not found, or is not executable"
 		f.Cure = "install it, or mend agents." + a.Name + ".command in the config"
 	default:
-		f.LoggedIn, f.Command[0] = true, lookPath(env, a.Command[0])
+		f.LoggedIn, f.Command[0] = true, environ.LookPath(env, a.Command[0])
 	}
 	return f
 }
 
-// shape is what a program says of itself, which holds until it is replaced.
-type shape struct {
+// features is what a program says of itself, which holds until it is replaced.
+type features struct {
 	Version  string   `json:"version"`
 	Missing  []string `json:"missing"`
 	NoReview []string `json:"no_review"`
 }
 
-// record is a cached probe.
-type record struct {
-	Program string    `json:"program"` // a digest of the file's identity and of what is asked of it
-	Shape   shape     `json:"shape"`
-	Setting string    `json:"setting"` // a digest of what in the environment bears on Account
-	At      time.Time `json:"at"`
-	Account account   `json:"account"`
+// cachedProbe is what is kept of one agent's probe.
+type cachedProbe struct {
+	Program  string          `json:"program"` // a digest of the file's identity and of what is asked of it
+	Features features        `json:"shape"`
+	Setting  string          `json:"setting"` // a digest of what in the environment bears on Account
+	At       time.Time       `json:"at"`
+	Account  adapter.Account `json:"account"`
 }
 
 func (b builtin) probe(ctx context.Context, cacheDir, program string, env []string, fresh bool) Found {
 	f := Found{Agent: ledger.Agent{
-		Name: string(b.format), Family: b.family, Command: []string{program},
-		Metered: b.format == Claude, Consent: b.consent,
+		Name: b.name, Family: b.family, Command: []string{program},
+		Metered: b.adapter.Capabilities().ReportsCost, Consent: b.consent,
 	}}
+	cli := adapter.CLI{Machine: adapter.Local, Argv: f.Command, Env: envFor(f.Agent, env)}
 	path := filepath.Join(cacheDir, "probe-"+f.Name+".json")
-	var old record
+	var old cachedProbe
 	if data, err := os.ReadFile(path); err != nil || fresh || cacheDir == "" || json.Unmarshal(data, &old) != nil {
-		old = record{}
+		old = cachedProbe{}
 	}
 	r := old
-	r.Program, r.Setting = b.identity(program), b.setting(env)
+	r.Program, r.Setting = b.identity(program), b.setting(cli.Env)
 
 	var wg sync.WaitGroup
 	var err error
 	if r.Program != old.Program {
-		wg.Go(func() { r.Shape, err = b.askShape(ctx, program, env) })
+		wg.Go(func() { r.Features, err = b.askFeatures(ctx, cli) })
 	}
 	life := goodFor
 	if !old.Account.LoggedIn {
@@ -123,7 +124,7 @@ func (b builtin) probe(ctx context.Context, cacheDir, program string, env []stri
 	age := time.Since(old.At)
 	stale := r.Program != old.Program || r.Setting != old.Setting || age > life || age < 0
 	if stale {
-		r.Account, r.At = b.account(ctx, program, env), time.Now()
+		r.Account, r.At = b.adapter.Account(ctx, cli), time.Now()
 	}
 	wg.Wait()
 	if err != nil {
@@ -137,14 +138,15 @@ func (b builtin) probe(ctx context.Context, cacheDir, program string, env []stri
 		}
 	}
 
-	f.Version, f.Billing, f.Sandbox = r.Shape.Version, r.Account.Billing, r.Account.Sandbox
+	f.Version, f.Billing, f.Sandbox = r.Features.Version, r.Account.Billing, r.Account.Sandbox
 	f.LoggedIn, f.Models, f.Notes = r.Account.LoggedIn, r.Account.Models, r.Account.Notes
 	update := "update it with `" + b.install() + "`"
-	if len(r.Shape.Missing) > 0 {
-		f.Problem, f.Cure = fmt.Sprintf("%s %s lacks %s", f.Name, f.Version, strings.Join(r.Shape.Missing, ", ")), update
+	if len(r.Features.Missing) > 0 {
+		f.Problem, f.Cure = fmt.Sprintf("%s %s lacks %s", f.Name, f.Version, strings.Join(r.Features.Missing, ", ")), update
 	}
-	if len(r.Shape.NoReview) > 0 {
-		f.NoReview = fmt.Sprintf("`codex exec review` lacks %s: %s", strings.Join(r.Shape.NoReview, ", "), update)
+	if len(r.Features.NoReview) > 0 {
+		subcommand := strings.Join(b.adapter.Requirements().Review.Subcommand, " ")
+		f.NoReview = fmt.Sprintf("`%s %s` lacks %s: %s", b.name, subcommand, strings.Join(r.Features.NoReview, ", "), update)
 		f.Notes = append(f.Notes, f.NoReview)
 	}
 	return f
@@ -152,7 +154,7 @@ func (b builtin) probe(ctx context.Context, cacheDir, program string, env []stri
 
 func (b builtin) identity(program string) string {
 	target, _ := filepath.EvalSymlinks(program)
-	facts := []string{program, target, b.flags}
+	facts := []string{program, target, fmt.Sprint(b.adapter.Requirements())}
 	if info, err := os.Stat(program); err == nil {
 		facts = append(facts, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
 	}
@@ -161,10 +163,13 @@ func (b builtin) identity(program string) string {
 
 // setting covers which of the family's variables are set, but no key's value.
 func (b builtin) setting(env []string) string {
-	facts := []string{environ.Get(env, "HOME"), lookPath(env, "bwrap"), lookPath(env, "socat")}
+	facts := []string{environ.Get(env, "HOME")}
+	for _, program := range b.adapter.Requirements().Programs {
+		facts = append(facts, environ.LookPath(env, program))
+	}
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")
-		if owner(name) != b.format {
+		if !hasPrefix(name, b.vars...) {
 			continue
 		}
 		if strings.HasSuffix(name, "_HOME") || strings.HasSuffix(name, "_DIR") {
@@ -182,26 +187,24 @@ func digest(facts []string) string {
 
 var versionNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+\.\d+\.\d+[\w.+-]*`) })
 
-func (b builtin) askShape(ctx context.Context, program string, env []string) (s shape, err error) {
+func (b builtin) askFeatures(ctx context.Context, cli adapter.CLI) (f features, err error) {
+	needs := b.adapter.Requirements()
 	var wg sync.WaitGroup
 	wg.Go(func() {
-		out, _ := ask(ctx, env, program, "--version")
-		s.Version = versionNumber().FindString(out)
+		out, _ := cli.Ask(ctx, "--version")
+		f.Version = versionNumber().FindString(out)
 	})
-	if b.format == Codex {
-		wg.Go(func() {
-			out, _ := ask(ctx, env, program, "exec", "review", "--help")
-			s.NoReview = missing(out, "--json --base --commit --uncommitted")
-		})
+	if needs.Review.Names != "" {
+		wg.Go(func() { f.NoReview, _ = missingFlags(ctx, cli, needs.Review) }) // a help that fails lacks them all
 	}
-	help, err := ask(ctx, env, program, b.help...)
+	f.Missing, err = missingFlags(ctx, cli, needs.Call)
 	wg.Wait()
-	s.Missing = missing(help, b.flags)
-	return s, err
+	return f, err
 }
 
-// missing returns the flags that help does not hold as whole words.
-func missing(help, flags string) []string {
+// missingFlags returns the flags that the CLI's help does not hold as whole words.
+func missingFlags(ctx context.Context, cli adapter.CLI, flags adapter.Flags) ([]string, error) {
+	help, err := cli.Ask(ctx, append(flags.Subcommand, "--help")...)
 	words := strings.FieldsFunc(text.Plain(help), func(r rune) bool { return strings.ContainsRune(" \t\n,=[]<>|()", r) })
-	return slices.DeleteFunc(strings.Fields(flags), func(flag string) bool { return slices.Contains(words, flag) })
+	return slices.DeleteFunc(strings.Fields(flags.Names), func(flag string) bool { return slices.Contains(words, flag) }), err
 }

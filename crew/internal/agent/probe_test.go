@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/foreman/foreman/crew/internal/agent/adapter/adaptertest"
+	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"
@@ -40,8 +42,8 @@ esac
 
 func fakeMachine(t *testing.T) (home string, env []string) {
 	home = t.TempDir()
-	writeFile(t, filepath.Join(home, "codex"), fakeCodex, 0o700)
-	return home, []string{"HOME=" + home, "PATH=" + home, "FLAGS=" + builtins[1].flags}
+	adaptertest.WriteFile(t, filepath.Join(home, "codex"), fakeCodex, 0o700)
+	return home, []string{"HOME=" + home, "PATH=" + home, "FLAGS=" + builtinNamed("codex").adapter.Requirements().Call.Names}
 }
 
 func TestProbeIsCached(t *testing.T) {
@@ -73,11 +75,11 @@ func TestProbeIsCached(t *testing.T) {
 	if found, started := probe(false); strings.Contains(started, "--version") || found[0].Billing != ledger.APIKey {
 		t.Errorf("with a new key it started %q and found %+v", started, found)
 	}
-	writeFile(t, filepath.Join(cache, "probe-codex.json"), "{", 0o600)
+	adaptertest.WriteFile(t, filepath.Join(cache, "probe-codex.json"), "{", 0o600)
 	if found, _ := probe(false); found[0].Version != "1.2.3" {
 		t.Errorf("with a torn cache it found %+v", found)
 	}
-	writeFile(t, filepath.Join(home, "codex"), strings.Replace(fakeCodex, "$FLAGS", "--json-schema --cd", 1), 0o700)
+	adaptertest.WriteFile(t, filepath.Join(home, "codex"), strings.Replace(fakeCodex, "$FLAGS", "--json-schema --cd", 1), 0o700)
 	if found, _ := probe(false); !strings.Contains(found[0].Problem, "lacks --json, --ignore-rules") || found[0].Cure == "" {
 		t.Errorf("with another program it found %+v", found)
 	}
@@ -85,7 +87,7 @@ func TestProbeIsCached(t *testing.T) {
 
 func TestProbeFailuresAreNotCached(t *testing.T) {
 	home, env := fakeMachine(t)
-	writeFile(t, filepath.Join(home, "gemini"), "#!/bin/sh\necho no node here >&2\nexit 127\n", 0o700)
+	adaptertest.WriteFile(t, filepath.Join(home, "gemini"), "#!/bin/sh\necho no node here >&2\nexit 127\n", 0o700)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if found := Probe(ctx, home, env, nil, false); found[0].Problem == "" {
@@ -118,7 +120,7 @@ func TestProbeOnlyFindsCustomAgents(t *testing.T) {
 
 func TestAllowance(t *testing.T) {
 	home, env := fakeMachine(t)
-	codex := ledger.Agent{Name: "codex", Command: []string{filepath.Join(home, "codex")}}
+	who := ledger.Agent{Name: "codex", Command: []string{filepath.Join(home, "codex")}}
 	const hours, week = `{"usedPercent":42,"windowDurationMins":300}`, `{"usedPercent":7,"windowDurationMins":10080}`
 	for answer, want := range map[string]string{
 		`"result":{"rateLimits":{"primary":` + hours + `,"secondary":` + week + `}}`: "7",
@@ -129,7 +131,7 @@ func TestAllowance(t *testing.T) {
 		`"error":{"code":-32603,"message":"down"}`:                                   "reading Codex's allowance: down",
 	} {
 		got := "unknown"
-		if allowance, err := Allowance(t.Context(), codex, setEnv(env, "LIMITS="+answer)); err != nil {
+		if allowance, err := Allowance(t.Context(), who, environ.Set(env, "LIMITS="+answer)); err != nil {
 			got = err.Error()
 		} else if allowance != nil {
 			got = fmt.Sprint(allowance.UsedPercent)

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/testdata/modelserver"
 	"github.com/foreman/foreman/tickets"
@@ -46,9 +47,9 @@ var realSeats = map[string]tickets.Seat{
 func eachCLI(t *testing.T, test func(t *testing.T, r *rig)) {
 	t.Parallel()
 	for _, b := range builtins {
-		t.Run(string(b.format), func(t *testing.T) {
+		t.Run(b.name, func(t *testing.T) {
 			t.Parallel()
-			test(t, newRig(t, string(b.format)))
+			test(t, newRig(t, b.name))
 		})
 	}
 }
@@ -161,7 +162,7 @@ func (r *rig) run(c Call, first modelserver.Step, rest ...modelserver.Step) resu
 	ctx, cancel := context.WithTimeout(r.t.Context(), 8*time.Minute)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
-	cmd := command(ctx, p.Env, p.Argv[0], p.Argv[1:]...)
+	cmd := adapter.Local.Command(ctx, p.Env, p.Argv)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = c.Dir, stdin, &stderr
 	pipe, err := cmd.StdoutPipe()
 	if err != nil {
@@ -175,7 +176,7 @@ func (r *rig) run(c Call, first modelserver.Step, rest ...modelserver.Step) resu
 	}
 	var res result
 	watch, lines := NewWatch(p.Protocol), bufio.NewScanner(io.TeeReader(pipe, &stdout))
-	lines.Buffer(nil, maxLine)
+	lines.Buffer(nil, adapter.MaxLine)
 	for lines.Scan() {
 		if _, abort := watch.Line(lines.Bytes()); abort && !res.aborted {
 			res.aborted = true

@@ -9,8 +9,8 @@ import (
 	"github.com/foreman/foreman/tickets/config"
 )
 
-// DefaultSeats returns the seats for a config that names none: Claude's and
-// Codex's, else Gemini's, else those of the configured agents. Models are
+// DefaultSeats returns the seats for a config that names none: those of the
+// built-in agents, or with none installed, of the configured agents. Models are
 // aliases or the account's default, which do not go out of date.
 func DefaultSeats(found []Found) config.Seats {
 	var seats config.Seats
@@ -20,7 +20,7 @@ func DefaultSeats(found []Found) config.Seats {
 		seats.Frontier = append(seats.Frontier, frontier)
 	}
 	for _, b := range builtins {
-		if b.usable(found) && (b.format != Gemini || len(seats.Fast) == 0) {
+		if b.usable(found) && (!b.fallback || len(seats.Fast) == 0) {
 			add(b.seats[0], b.seats[1], b.seats[2])
 		}
 	}
@@ -56,20 +56,20 @@ func DefaultReviewers(found []Found) []tickets.Seat {
 }
 
 func (b builtin) usable(found []Found) bool {
-	return slices.ContainsFunc(found, func(f Found) bool { return ProtocolOf(f.Agent) == b.format && f.Problem == "" })
+	return slices.ContainsFunc(found, func(f Found) bool { return f.Name == b.name && !f.Custom && f.Problem == "" })
 }
 
 // CheckSeat returns why a seat cannot be used, with the cure, or nil.
 func CheckSeat(found []Found, seat tickets.Seat) error {
 	i := slices.IndexFunc(found, func(f Found) bool { return f.Name == seat.Agent })
 	if i < 0 {
-		for _, b := range builtins {
-			if string(b.format) == seat.Agent {
-				return fmt.Errorf("seat %s: %s is not on PATH; install it with `%s`", seat, seat.Agent, b.install())
-			}
+		if b := builtinNamed(seat.Agent); b != nil {
+			return fmt.Errorf("seat %s: %s is not on PATH; install it with `%s`", seat, seat.Agent, b.install())
 		}
-		return fmt.Errorf("seat %s: no agent is named %s; use claude, codex or gemini, or add it under `agents` in the config",
-			seat, seat.Agent)
+		names := allNames()
+		last := len(names) - 1
+		return fmt.Errorf("seat %s: no agent is named %s; use %s or %s, or add it under `agents` in the config",
+			seat, seat.Agent, strings.Join(names[:last], ", "), names[last])
 	}
 	switch f := found[i]; {
 	case f.Problem != "":

@@ -14,20 +14,13 @@ import (
 
 const ultra = "-ultra"
 
-// models lists how each built-in agent's models' names begin, in the order of the standard panel.
-var models = []struct{ agent, prefixes string }{
-	{"codex", "gpt codex o1 o3 o4"},
-	{"gemini", "gemini flash"},
-	{"claude", "claude opus sonnet haiku"},
-}
+// standardPanel is the reviewers that a job has unless it names others.
+var standardPanel = []job.Agent{{Model: "codex" + ultra}, {Model: "gemini" + ultra}, {Model: "claude" + ultra}}
 
 // panel returns the job's reviewers. The standard three are fixed: a job that names
 // no other has them all, and its entries only give their sessions.
 func panel(j job.Job) []job.Agent {
-	standard := make([]job.Agent, len(models))
-	for i, m := range models {
-		standard[i].Model = m.agent + ultra
-	}
+	standard := slices.Clone(standardPanel)
 	for _, r := range j.Reviewers {
 		i := slices.IndexFunc(standard, func(a job.Agent) bool { return strings.EqualFold(a.Model, r.Model) })
 		if i < 0 {
@@ -87,22 +80,19 @@ func spell(name string, found []agent.Found, frontier []tickets.Seat) (tickets.S
 		return typed, nil
 	}
 	lower := strings.ToLower(name)
-	for _, m := range models {
-		switch {
-		case lower == m.agent+ultra:
-			s := tickets.Seat{Agent: m.agent}
-			if i := slices.IndexFunc(frontier, func(s tickets.Seat) bool { return s.Agent == m.agent }); i >= 0 {
-				s = frontier[i]
-			}
-			s.Effort = "high"
-			return s, nil
-		case typed.Agent == m.agent:
-			return typed, nil
-		case strings.HasPrefix(lower, m.agent+":") || strings.HasPrefix(lower, m.agent+"@"):
-			return typed, err
-		case slices.ContainsFunc(strings.Fields(m.prefixes), func(p string) bool { return strings.HasPrefix(lower, p) }):
-			return tickets.ParseSeat(m.agent + ":" + lower)
+	if who, ok := strings.CutSuffix(lower, ultra); ok && agent.IsBuiltIn(who) {
+		s := tickets.Seat{Agent: who}
+		if i := slices.IndexFunc(frontier, func(s tickets.Seat) bool { return s.Agent == who }); i >= 0 {
+			s = frontier[i]
 		}
+		s.Effort = "high"
+		return s, nil
+	}
+	if end := strings.IndexAny(lower, ":@"); agent.IsBuiltIn(typed.Agent) || end >= 0 && agent.IsBuiltIn(lower[:end]) {
+		return typed, err
+	}
+	if who := agent.ForModel(lower); who != "" {
+		return tickets.ParseSeat(who + ":" + lower)
 	}
 	return tickets.Seat{}, fmt.Errorf("no agent is evident from %q; give a seat such as codex:MODEL or claude:MODEL, or an agent from the config", name)
 }

@@ -1,0 +1,165 @@
+// Package codex is the adapter for `codex exec --json`. It asks Codex's app server about the account.
+package codex
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/foreman/foreman/crew/internal/agent/adapter"
+	"github.com/foreman/foreman/crew/internal/base/environ"
+	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets"
+)
+
+// Adapter is the adapter for Codex.
+type Adapter struct{}
+
+// Capabilities implements adapter.Adapter.
+func (Adapter) Capabilities() adapter.Capabilities {
+	return adapter.Capabilities{ReportsActivity: true, Confinable: true, ReaderHasShell: true, ReviewMode: true}
+}
+
+// CanResume implements adapter.Adapter. A session resumes in any folder.
+func (Adapter) CanResume(s ledger.Session, _ string) bool { return adapter.IsUUID(s.ID) }
+
+// NewStream implements adapter.Adapter.
+func (Adapter) NewStream() adapter.Stream { return &stream{} }
+
+// offline routes a sandbox's network through a proxy that allows no host.
+// Turning the network off instead forbids every socket, and so breaks tests that
+// listen on loopback and Node's child processes. Probe checks that it holds.
+const offline = "features.network_proxy={enabled=true,allow_local_binding=true}"
+
+// Prepare implements adapter.Adapter.
+func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
+	if c.OnlyAllowed() {
+		return errors.New("its sandbox does not work on this machine, and it cannot be held to a list of commands: " +
+			"see `foreman doctor`, or set `shell: open`")
+	}
+	// A user's allow rule lifts a command out of the sandbox, hence --ignore-rules.
+	p.Argv = append(p.Argv, "exec", "--json", "-C", c.Dir, "--ignore-rules")
+	p.Argv = append(p.Argv, seatFlags(c.Seat)...)
+	set := func(settings ...string) {
+		for _, setting := range settings {
+			p.Argv = append(p.Argv, "-c", setting)
+		}
+	}
+	set("agents.enabled=false",
+		"allow_login_shell=false", // a profile may replace PATH
+		`approval_policy="never"`,
+		"features.unbounded_connection_retries=false",
+		"features.memories=false", // they would carry a worker's words to its verifier
+		"features.goals=false",    // a goal starts turns of its own
+	)
+	// A worktree inherits the user's trust in the repository, and with it hooks and MCP servers.
+	untrusted := adapter.QuoteTOML(c.Dir) + `={trust_level="untrusted"}`
+	if resolved, err := c.Machine.EvalSymlinks(c.Dir); err == nil && resolved != c.Dir {
+		untrusted += "," + adapter.QuoteTOML(resolved) + `={trust_level="untrusted"}`
+	}
+	set("projects={" + untrusted + "}")
+
+	if c.Write && !c.Confined() {
+		p.Argv = append(p.Argv, "-s", "danger-full-access")
+	} else {
+		vars, err := c.SandboxVars()
+		if err != nil {
+			return err
+		}
+		tmp := filepath.Join(c.Scratch, "tmp")
+		if err := c.Machine.MkdirAll(tmp); err != nil {
+			return err
+		}
+		vars = append(vars, "TMPDIR="+tmp)
+		p.Env = environ.Set(p.Env, vars...)
+		for _, entry := range vars {
+			// The user's policy may keep the process's variables from commands.
+			name, value, _ := strings.Cut(entry, "=")
+			set("shell_environment_policy.set." + name + "=" + adapter.QuoteTOML(value))
+		}
+		if c.Write {
+			p.Argv = append(p.Argv, "-s", "workspace-write")
+			set("sandbox_workspace_write.writable_roots=["+adapter.QuoteTOML(tmp)+","+adapter.QuoteTOML(c.Cache)+"]",
+				"sandbox_workspace_write.exclude_slash_tmp=true",
+				"sandbox_workspace_write.network_access=true")
+		} else {
+			// Unlike -s read-only, a profile leaves room to build and run tests.
+			set(`default_permissions="foreman"`,
+				`permissions.foreman.filesystem={":root"="read",`+adapter.QuoteTOML(tmp)+`="write",`+adapter.QuoteTOML(c.Cache)+`="write"}`,
+				fmt.Sprintf("permissions.foreman.network.enabled=%t", c.Agent.Sandbox),
+				"features.apps=false", "features.plugins=false")
+		}
+		if c.Write && c.Network {
+			set("features.network_proxy=false")
+		} else {
+			set(offline)
+		}
+	}
+
+	// Every flag comes before the subcommand, which refuses some of them.
+	switch r := c.Review; {
+	case r != nil:
+		target, err := reviewTarget(r, c.Prompt)
+		if err != nil {
+			return err
+		}
+		if target != "-" && c.Prompt != "" {
+			set("developer_instructions=" + adapter.QuoteTOML(c.Prompt))
+		}
+		if c.Seat.Model != "" {
+			set("review_model=" + adapter.QuoteTOML(c.Seat.Model))
+		}
+		p.Argv, p.Stdin = append(p.Argv, "review", target), ""
+		if target != "-" {
+			return nil
+		}
+	case c.Session != nil:
+		p.Argv = append(p.Argv, "resume", c.Session.ID, "-")
+	default:
+		p.Argv = append(p.Argv, "-")
+	}
+	var err error
+	p.Stdin, _, err = c.Stdin(adapter.PromptHandling{}) // it loads no instructions from a project that it does not trust
+	return err
+}
+
+// reviewTarget returns the argument that names what to review.
+func reviewTarget(r *ledger.CodexReview, prompt string) (string, error) {
+	var args []string
+	if r.Base != "" {
+		args = append(args, "--base="+r.Base)
+	}
+	if r.Commit != "" {
+		args = append(args, "--commit="+r.Commit)
+	}
+	if r.Uncommitted {
+		args = append(args, "--uncommitted")
+	}
+	if len(args) == 0 && prompt != "" {
+		args = append(args, "-")
+	}
+	if len(args) != 1 {
+		return "", fmt.Errorf("a review has one target, not %d", len(args))
+	}
+	return args[0], nil
+}
+
+func seatFlags(seat tickets.Seat) (args []string) {
+	if seat.Model != "" {
+		args = append(args, "-m", seat.Model)
+	}
+	if seat.Effort != "" {
+		args = append(args, "-c", "model_reasoning_effort="+adapter.QuoteTOML(seat.Effort))
+	}
+	return args
+}
+
+// Interact implements adapter.Interactor.
+func (Adapter) Interact(c adapter.Call, p *adapter.Process) {
+	if c.Session != nil {
+		p.Argv = append(p.Argv, "resume", c.Session.ID)
+	}
+	p.Argv = slices.Concat(p.Argv, []string{"-C", c.Dir}, seatFlags(c.Seat))
+}
