@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/foreman/foreman/crew/internal/agent"
+	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/engine/daemon"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/runner/local/step"
@@ -22,15 +23,24 @@ func Serve() {
 	case step.Word:
 		os.Exit(step.Supervise(dir, watchStream))
 	case site.SchedulerWord:
-		s, err := site.Open(context.Background(), dir)
-		if err == nil {
-			err = daemon.Serve(context.Background(), s.Lasting(context.Background()), workflows())
-		}
-		if err != nil {
+		if err := schedule(context.Background(), dir); err != nil {
 			log.Fatal(err)
 		}
 		os.Exit(0)
 	}
+}
+
+func schedule(ctx context.Context, dir string) error {
+	s, err := site.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	format, err := lock.Take(ctx, s.FormatLock())
+	if err != nil {
+		return err
+	}
+	defer format.Release()
+	return daemon.Serve(ctx, s.Lasting(ctx), workflows())
 }
 
 func watchStream(format string) func(line []byte) (busy, abort bool) {

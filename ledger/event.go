@@ -37,6 +37,7 @@ type runEvent struct {
 	TicketProposed *TicketProposed `json:"ticket_proposed,omitempty"`
 	TicketDropped  *TicketDropped  `json:"ticket_dropped,omitempty"`
 	TicketApproved *TicketApproved `json:"ticket_approved,omitempty"`
+	TicketOrphaned *TicketOrphaned `json:"ticket_orphaned,omitempty"`
 	TicketWidened  *TicketWidened  `json:"ticket_widened,omitempty"`
 	TicketRaised   *TicketRaised   `json:"ticket_raised,omitempty"`
 	TicketForgiven *TicketForgiven `json:"ticket_forgiven,omitempty"`

@@ -141,36 +141,48 @@ func (j *Job) Usage() (u Usage) {
 	return u
 }
 
-// Result is how a try ended. Which fields are set depends on the job's kind.
+// Result is how a try ended. Each group of fields says which jobs set it.
 type Result struct {
-	Fault  Code      `json:"fault,omitempty"`
-	Detail string    `json:"detail,omitempty"`
-	Resets time.Time `json:"resets,omitzero"` // when a limit ends
+	// Any job that did not do what it was for.
+	Fault    Code      `json:"fault,omitempty"`
+	Detail   string    `json:"detail,omitempty"`    // the cause in the job's own words; a tool's output may follow its first line
+	Resets   time.Time `json:"resets,omitzero"`     // with UsageLimit: when the limit ends
+	StrayTip string    `json:"stray_tip,omitempty"` // with TipMoved: where the run branch was found, unless it is gone
 
+	// Any call to an agent: work, advice, a verifier or reviewer, a workflow's call.
 	Reply   string         `json:"reply,omitempty"`
-	Word    string         `json:"word,omitempty"`
-	Review  *verify.Review `json:"review,omitempty"`
+	Word    string         `json:"word,omitempty"`   // the status word that the reply opens with
+	Review  *verify.Review `json:"review,omitempty"` // a verifier's or reviewer's answer
 	Session *Session       `json:"session,omitempty"`
 	Rebuilt bool           `json:"rebuilt,omitempty"` // the conversation asked for was gone, so it began anew
 	Model   string         `json:"model,omitempty"`   // the one that served
 	Acted   bool           `json:"acted,omitempty"`   // the agent read a file or ran a command
 	Usage   Usage          `json:"usage,omitzero"`
 
-	Snapshot string          `json:"snapshot,omitempty"`
-	Wrote    bool            `json:"wrote,omitempty"`   // the snapshot differs from what the try began with
-	Changes  []verify.Change `json:"changes,omitempty"` // against the job's base
-	Paths    []string        `json:"paths,omitempty"`   // those that the fault is about
-	Flags    []verify.Flag   `json:"flags,omitempty"`
-	Inline   []string        `json:"inline,omitempty"`  // source files with new tests, which the red proof cannot part from their code
-	Touched  []string        `json:"touched,omitempty"` // what changed meanwhile in the user's own checkout
+	// Work, and a workflow's call that writes. The commit check sets Changes too.
+	Snapshot string          `json:"snapshot,omitempty"` // a commit that holds the worktree as the try left it
+	Wrote    bool            `json:"wrote,omitempty"`    // the snapshot differs from what the try began with
+	Changes  []verify.Change `json:"changes,omitempty"`  // against the job's base
 
+	// The commit check. An integration or a revert that conflicts sets Paths too.
+	Paths  []string      `json:"paths,omitempty"`  // those that the fault is about
+	Flags  []verify.Flag `json:"flags,omitempty"`  // signs that tests were weakened
+	Inline []string      `json:"inline,omitempty"` // source files with new tests, which the red proof cannot part from their code
+
+	// Work, and a workflow's call that writes.
+	Touched   []string `json:"touched,omitempty"`   // what changed meanwhile in the user's own checkout
 	Conflicts []string `json:"conflicts,omitempty"` // paths that the writer was given with conflict markers
 	Unsaved   []string `json:"unsaved,omitempty"`   // submodules with edits that a snapshot cannot hold
 
+	// The commit check, an integration, a revert and a landing's merge: the commit that was made.
 	Commit string `json:"commit,omitempty"`
-	Tree   string `json:"tree,omitempty"` // the tree that Gates speak of
-	Gates  []Gate `json:"gates,omitempty"`
-	Picks  []Pick `json:"picks,omitempty"`
+
+	// Any job that runs gates.
+	Tree  string `json:"tree,omitempty"` // the tree that they ran on
+	Gates []Gate `json:"gates,omitempty"`
+
+	// An integration or a revert: the commit made for each of the job's picks.
+	Picks []Pick `json:"picks,omitempty"`
 }
 
 // Gate is what one command said of one tree.

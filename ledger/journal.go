@@ -16,6 +16,9 @@ const journalName = "journal.jsonl"
 
 var errNewerEvent = fmt.Errorf("%w (it holds an unknown event)", jsonl.ErrNewer)
 
+// Format returns the journal format that this release writes. It reads all earlier ones too.
+func Format() int { return jsonl.Format }
+
 // Journal is one run's record. It is safe for concurrent use, by goroutines and by processes.
 type Journal struct {
 	dir string

@@ -94,6 +94,8 @@ type Action struct {
 	First string `json:"first,omitempty"` // what the user must do outside foreman before it, such as "log in"
 	Goal  string `json:"goal,omitempty"`  // what it is for, such as "do it by hand"
 	Then  bool   `json:"then,omitempty"`  // it follows the action before it, and is no alternative to that one
+
+	Question string `json:"question,omitempty"` // what the lead asks, if a tell is to answer that
 }
 
 // ActionKind is the name of the command that carries out an action.
@@ -117,6 +119,8 @@ const (
 	ActionPause    ActionKind = "pause"
 	ActionAnswer   ActionKind = "answer" // its target is a workflow
 	ActionLand     ActionKind = "land"
+	ActionAdd      ActionKind = "add"
+	ActionClean    ActionKind = "clean"
 )
 
 // ActionOption picks a variant of an action. Its value is the command's flags.
@@ -141,6 +145,8 @@ func (a Action) Command() string {
 	switch a.Kind {
 	case ActionTell, ActionAnswer:
 		words = append(words, "TEXT")
+	case ActionAdd:
+		words = append(words, "FILE")
 	case ActionWiden:
 		words = append(words, "PATH")
 	default:

@@ -39,6 +39,7 @@ type Run struct {
 	Jobs      []*Job
 	Flows     []*Flow
 	Decisions []Decision
+	Orphans   []*TicketOrphaned
 
 	updated   time.Time      // of the line that is being folded, or else the last
 	tickets   map[string]int // by lower-case id
@@ -162,7 +163,7 @@ func (r *Run) OverBudget(more Usage) bool {
 func (r *Run) Clone() *Run {
 	c := *r
 	c.tickets, c.jobs = maps.Clone(r.tickets), maps.Clone(r.jobs)
-	c.Decisions, c.edits = slices.Clip(r.Decisions), slices.Clip(r.edits)
+	c.Decisions, c.Orphans, c.edits = slices.Clip(r.Decisions), slices.Clip(r.Orphans), slices.Clip(r.edits)
 	c.Jobs = slices.Clone(r.Jobs)
 	for i, j := range c.Jobs {
 		if j.Result == nil {

@@ -3,6 +3,7 @@ package ledger
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,8 +16,16 @@ import (
 // samples holds, for each released format, stores as that release wrote them, each with the state that it held.
 const samples = "../testdata/journals"
 
+var update = flag.Bool("update", false, "remake the sample of the newest format")
+
+// lastReleased is the newest format that users have on disk. Its samples, and all earlier ones, are never remade.
+const lastReleased = 1
+
 func TestReleasedJournalsOpenWhole(t *testing.T) {
 	t.Parallel()
+	if *update && jsonl.Format > lastReleased {
+		remakeSample(t, fmt.Sprintf("%s/%d/story", samples, jsonl.Format))
+	}
 	for format := 1; format <= jsonl.Format; format++ {
 		stores, _ := filepath.Glob(fmt.Sprintf("%s/%d/*", samples, format))
 		if len(stores) == 0 {
@@ -29,11 +38,33 @@ func TestReleasedJournalsOpenWhole(t *testing.T) {
 				j := store.Journal(entry.ID)
 				outline(&got, must(j.Read())(t))
 				keepsEveryField[runEvent](t, j.Dir())
+				reasonsHaveActions(t, must(j.Read())(t))
 			}
 			keepsEveryField[RepoEvent](t, dir)
 			if want, _ := os.ReadFile(filepath.Join(dir, "state.txt")); got.String() != string(want) {
 				t.Errorf("%s now reads as:\n%s", dir, &got)
 			}
+		}
+	}
+}
+
+func remakeSample(t *testing.T, dir string) {
+	check(t, os.RemoveAll(dir))
+	j := must(NewStore(dir).OpenRun("main", opening("r1", "main")))(t)
+	for _, line := range everything() {
+		check(t, add(j, line...))
+	}
+	var state strings.Builder
+	outline(&state, must(j.Read())(t))
+	check(t, os.WriteFile(filepath.Join(dir, "state.txt"), []byte(state.String()), 0o600))
+}
+
+// reasonsHaveActions fails if a ticket's reason has a command in its cause, where no client could offer it.
+func reasonsHaveActions(t *testing.T, r *Run) {
+	t.Helper()
+	for _, ticket := range r.Tickets {
+		if cause := ticket.Reason.Cause(); strings.Contains(cause, "foreman ") {
+			t.Errorf("%s of run %s has the cause %q", ticket.ID, r.ID, cause)
 		}
 	}
 }

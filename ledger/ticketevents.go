@@ -66,6 +66,25 @@ func (e *TicketDropped) apply(r *Run) error {
 	})
 }
 
+// TicketOrphaned records that a ticket carried over from a closed run no longer
+// comes after another one, because that one's work never landed.
+type TicketOrphaned struct {
+	Ticket string `json:"ticket"`
+	After  string `json:"after"`
+	Ended  State  `json:"ended"` // how that other ticket ended
+	Run    string `json:"run"`   // the closed run
+}
+
+// String words the event for people.
+func (e *TicketOrphaned) String() string {
+	return fmt.Sprintf("%s no longer comes after %s, which ended %s in run %s", e.Ticket, e.After, e.Ended, e.Run)
+}
+
+func (e *TicketOrphaned) apply(r *Run) error {
+	r.Orphans = append(r.Orphans, e)
+	return (&RunNoted{Text: e.String()}).apply(r)
+}
+
 // TicketApproved covers the ticket as it reads now, with its proposed revision.
 type TicketApproved struct {
 	Ticket  string `json:"ticket"`
@@ -180,20 +199,23 @@ func (e *TicketUndoing) apply(r *Run) error {
 
 // AttemptBegun opens a ticket's next attempt. The first job queued for it is its work.
 type AttemptBegun struct {
-	Ticket string       `json:"ticket"`
-	Seat   tickets.Seat `json:"seat,omitzero"`
-	Base   string       `json:"base"`
+	Ticket  string       `json:"ticket"`
+	Attempt int          `json:"attempt"`
+	Seat    tickets.Seat `json:"seat,omitzero"`
+	Base    string       `json:"base"`
 }
 
 func (e *AttemptBegun) apply(r *Run) error {
+	if t := r.Ticket(e.Ticket); t != nil && e.Attempt != len(t.Attempts)+1 {
+		return fmt.Errorf("attempt %d is not the next at ticket %q", e.Attempt, e.Ticket)
+	}
 	return r.onTicket(e.Ticket, func(t *Ticket) {
-		n := len(t.Attempts) + 1
 		t.Attempts = append(t.Attempts, &Attempt{
-			Ticket: t.ID, N: n, Seat: e.Seat, Class: t.Level, Base: e.Base, Started: r.updated,
+			Ticket: t.ID, N: e.Attempt, Seat: e.Seat, Class: t.Level, Base: e.Base, Started: r.updated,
 		})
 		for i := range t.Messages {
 			if !t.Messages[i].Delivered && !e.Seat.IsZero() {
-				t.Messages[i].Attempt = n
+				t.Messages[i].Attempt = e.Attempt
 			}
 		}
 	})

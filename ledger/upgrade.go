@@ -24,6 +24,10 @@ func complete(r *Run, event Event) Event {
 		return named
 	}
 	switch e := event.(type) {
+	case *AttemptBegun:
+		if t := r.Ticket(e.Ticket); t != nil && e.Attempt == 0 {
+			return changed(e, func(e *AttemptBegun) { e.Attempt = len(t.Attempts) + 1 })
+		}
 	case *AttemptJudged:
 		return changed(e, func(e *AttemptJudged) { name(e.Ticket, &e.Attempt) })
 	case *AttemptEnded:
@@ -85,15 +89,21 @@ func upgrade(r *Run, event Event) Event {
 		e.Reason = upgradeReason(e.Reason)
 	case *RunHeld:
 		e.Reason = upgradeReason(e.Reason)
+	case *RunNoted:
+		if m := oldOrphan.FindStringSubmatch(e.Text); m != nil {
+			return &TicketOrphaned{Ticket: m[1], After: m[2], Ended: State(m[3]), Run: m[4]}
+		}
 	}
 	return complete(r, event)
 }
 
 var (
 	// One action, with the words that lead up to it.
-	oldAction = regexp.MustCompile(`(.*?)foreman (show|logs|diff|doctor|retry|tell|accept|cancel|edit|takeover|approve|resume)\b` +
+	oldAction = regexp.MustCompile(`(.*?)foreman (show|logs|diff|doctor|retry|tell|accept|cancel|edit|takeover|approve|resume|clean)\b` +
 		`(?: (--[a-z-]+)| ([^\s,]+))?(?: TEXT| again)?`)
-	oldChoices = regexp.MustCompile(`^see foreman show (\S+), then ((?:\w+, )*\w+) or (\w+) it$`)
+	oldOrphan   = regexp.MustCompile(`^(\S+) no longer comes after (\S+), which ended ([A-Z_]+) in run (\S+)$`)
+	oldQuestion = regexp.MustCompile(`, and the lead asks "(.*)"$`)
+	oldChoices  = regexp.MustCompile(`^see foreman show (\S+), then ((?:\w+, )*\w+) or (\w+) it$`)
 )
 
 // upgradeReason finds the cause and the next actions in a sentence of format 1, where
@@ -113,18 +123,24 @@ func upgradeReason(r Reason) Reason {
 	}
 	for _, m := range oldAction.FindAllStringSubmatch(tail, maxActions) {
 		a := Action{Kind: ActionKind(m[2]), Option: ActionOption(m[3]), Target: m[4]}
-		if a.Kind == ActionResume || a.Kind == ActionApprove || a.Kind == ActionDoctor {
+		if a.Kind == ActionResume || a.Kind == ActionApprove || a.Kind == ActionDoctor || a.Kind == ActionClean {
 			a.Target = "" // the next word of the sentence
 		}
 		lead, then := strings.CutPrefix(m[1], ", then ")
 		lead = strings.TrimPrefix(lead, ", or ")
 		a.Then = then && len(next) > 0 && !next[len(next)-1].onlyLooks()
 		if goal, ok := strings.CutSuffix(lead, " with "); ok {
-			a.Goal = goal
+			a.Goal = strings.TrimSuffix(goal, ", as")
 		} else if first, ok := strings.CutSuffix(lead, " run "); ok {
 			a.First = strings.TrimSuffix(strings.TrimSuffix(first, ", then"), " and")
 		}
+		if asks := oldQuestion.FindStringSubmatch(cause); asks != nil && a.Kind == ActionTell {
+			a.Question = asks[1]
+		}
 		next = append(next, a)
+	}
+	if r.Code == TipMoved && strings.Contains(tail, string(ResumeAdopt)) { // that flag stood without its command
+		next = append(next, Action{Kind: ActionResume, Option: ResumeAdopt})
 	}
 	return r.withParts(cause, next)
 }

@@ -100,8 +100,8 @@ func TestAnyChangedByteIsAnError(t *testing.T) {
 func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 	t.Parallel()
 	line := bytes.SplitAfter(encoded(t, "a", "b", "c"), []byte("\n"))
-	newer := []byte(`{"format":2,"seq":"two","events":{}}` + "\n")
-	newerSummed := []byte(`{"format":2,"seq":2,"events":["b"]`)
+	newer := []byte(`{"format":3,"seq":"two","events":{}}` + "\n")
+	newerSummed := []byte(`{"format":3,"seq":2,"events":["b"]`)
 	for name, c := range map[string]struct {
 		lines [][]byte
 		says  string
@@ -112,7 +112,7 @@ func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 		"empty line":     {[][]byte{line[0], {'\n'}, line[1]}, "damaged at line 2"},
 		"missing line":   {[][]byte{line[0], line[2]}, "line 2: it is numbered 3"},
 		"repeated line":  {[][]byte{line[0], line[0]}, "line 2: it is numbered 1"},
-		"newer, last":    {[][]byte{line[0], newer}, "format 2; this one reads up to 1); upgrade foreman"},
+		"newer, last":    {[][]byte{line[0], newer}, "format 3; this one reads up to 2); upgrade foreman"},
 		"newer, similar": {[][]byte{line[0], appendSum(newerSummed, newerSummed), line[2]}, "upgrade foreman"},
 	} {
 		data := slices.Concat(c.lines...)

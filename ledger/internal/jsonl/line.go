@@ -15,7 +15,7 @@ import (
 
 // Format is the version of the lines that this release writes. Every line
 // carries its own, so a journal may begin under one release and go on under the next.
-const Format = 1
+const Format = 2
 
 // Line is one transaction.
 type Line[E any] struct {

@@ -180,7 +180,7 @@ func (d *daemon) holdAll(cause error) {
 	for _, run := range runs {
 		_ = d.Store.Journal(run.ID).Update(func(tx *ledger.Tx) error {
 			if tx.Run.Open() {
-				sched.Hold(tx, ledger.Reason{Code: ledger.DiskFull, Text: perform.DiskFullText(cause.Error())})
+				sched.Hold(tx, sched.DiskFull(perform.DiskFullText(cause.Error())))
 			}
 			return nil
 		})

@@ -30,8 +30,7 @@ func (t *try) commit() error {
 		return err
 	}
 	if hooks.Sum != t.terms.Hooks {
-		return faultf(ledger.HooksChanged, "the repository's commit hooks are not those that you approved, and an agent may have changed them; "+
-			"check them, and approve them with foreman approve")
+		return faultf(ledger.HooksChanged, "the repository's commit hooks are not those that you approved, and an agent may have changed them")
 	}
 	tree, err := t.Repo.Tree(t.ctx, t.Commit)
 	if err != nil {

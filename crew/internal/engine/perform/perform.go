@@ -65,7 +65,7 @@ func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, 
 		}
 		t.res.Fault, t.res.Detail = ledger.DiskFull, DiskFullText(err.Error())
 	} else if stray, ok := errors.AsType[*site.Stray](err); ok {
-		t.res.Fault, t.res.Detail = ledger.TipMoved, stray.Error()
+		t.res.Fault, t.res.Detail, t.res.StrayTip = ledger.TipMoved, stray.Reason().Cause(), stray.Found
 	} else if errors.Is(err, git.ErrSigning) {
 		t.res.Fault, t.res.Detail = ledger.SigningFailed, err.Error()
 	} else if err != nil {
@@ -101,7 +101,7 @@ func (t *try) perform() error {
 
 // DiskFullText explains a run that is held for lack of space.
 func DiskFullText(detail string) string {
-	return fmt.Sprintf("the disk is full (%s); free some space, as with foreman clean, then foreman resume", text.Clip(text.Line(detail), 200))
+	return fmt.Sprintf("the disk is full (%s)", text.Clip(text.Line(detail), 200))
 }
 
 // begun reports whether an agent or the user may have been at work in this try.

@@ -23,12 +23,12 @@ func (c *core) gateBaseline() {
 
 func (c *core) queueBaseline(gates []string) {
 	r := c.Run
-	c.Add(&ledger.JobSpec{Name: runJob(r, "baseline", r.Tip), Kind: ledger.JobGates, Baseline: true, Commit: r.Tip, Gates: gates})
+	c.Add(&ledger.JobSpec{Name: runJob(r, "baseline", r.Tip), Kind: ledger.JobGates, Purpose: ledger.ForBaseline, Commit: r.Tip, Gates: gates})
 }
 
-// untried returns the final gates that an integration found red, and that have yet to run without its change.
+// finalGatesToTry returns the final gates that an integration found red, and that have yet to run without its change.
 // Being slow, they join the baseline only then.
-func untried(r *ledger.Run, j *ledger.Job, res *ledger.Result) (gates []string) {
+func finalGatesToTry(r *ledger.Run, j *ledger.Job, res *ledger.Result) (gates []string) {
 	tried := ownGates(r, j.Picks) // these bind whatever the baseline says
 	for _, o := range r.Jobs {
 		if o == r.BaselineJob() {
@@ -42,7 +42,7 @@ func untried(r *ledger.Run, j *ledger.Job, res *ledger.Result) (gates []string) 
 		}
 	}
 	for _, g := range res.Gates {
-		if len(j.Picks) > 0 && !g.Green() && slices.Contains(r.Terms.Config.FinalGates, g.Command) && !slices.Contains(tried, g.Command) {
+		if j.Purpose != ledger.ForLanding && !g.Green() && slices.Contains(r.Terms.Config.FinalGates, g.Command) && !slices.Contains(tried, g.Command) {
 			gates = append(gates, g.Command)
 		}
 	}
@@ -58,7 +58,7 @@ func (c *core) widenBaseline(more []string) {
 	c.queueBaseline(union(before, more))
 }
 
-func onBaseline(j *ledger.Job) bool { return j.Result == nil && j.Baseline }
+func onBaseline(j *ledger.Job) bool { return j.Result == nil && j.Purpose == ledger.ForBaseline }
 
 func baselineDue(r *ledger.Run) bool {
 	return r.Terms != nil && r.BaselineJob() == nil && len(r.Terms.Config.Gates)+len(r.Terms.Config.Setup) > 0
@@ -84,13 +84,14 @@ func baselineBlocker(r *ledger.Run) ledger.Reason {
 	if j.Commit != r.Baseline {
 		where = "on the run branch"
 	}
+	logs := ledger.Action{Kind: ledger.ActionLogs, Target: "baseline"}
 	if res := j.Result; res.Fault != "" {
-		return reason(res.Fault, "the gates could not run %s: %s; see foreman logs baseline, mend the cause, then run foreman resume",
-			where, cause(res))
+		return advise(reason(res.Fault, "the gates could not run %s: %s", where, cause(res)),
+			logs, ledger.Action{Kind: ledger.ActionResume, First: "mend the cause"})
 	}
 	if red := redGates(r, j.Result.Gates, nil); len(red) > 0 {
-		return reason(ledger.BaselineRed, "%s %s; see foreman logs baseline, then mend it and run foreman resume, "+
-			"or go on with foreman resume --allow-red", areRed(red), where)
+		return ledger.NewReason(ledger.BaselineRed, areRed(red)+" "+where, logs, ledger.Action{Kind: ledger.ActionResume, First: "mend it"},
+			ledger.Action{Kind: ledger.ActionResume, Option: ledger.ResumeAllowRed, Goal: "go on"})
 	}
 	return ledger.Reason{}
 }

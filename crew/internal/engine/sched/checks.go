@@ -67,7 +67,7 @@ func (c *core) passed(t *ledger.Ticket, res *ledger.Result) bool {
 	case ledger.EmptyDiff, ledger.HookRejected, ledger.SetupFailed, ledger.Conflict:
 		c.fail(t, ledger.Reason{Code: res.Fault, Text: cause(res)})
 	default:
-		c.park(t, mishap(t, t.Last().Seat, res))
+		c.park(t, needsUser(t, t.Last().Seat, res))
 	}
 	return false
 }
@@ -81,7 +81,7 @@ func widenedOver(t *ledger.Ticket, scope *ledger.Result) bool {
 // revive starts the last attempt's checks over.
 func (c *core) revive(t *ledger.Ticket, accept, rerun bool) {
 	Abandon(c.Tx, OpenJobs(t), ledger.Revised)
-	c.Add(&ledger.AttemptRevived{Ticket: t.ID, Accept: accept, Rerun: rerun})
+	c.Add(&ledger.AttemptRevived{Ticket: t.ID, Attempt: t.Last().N, Accept: accept, Rerun: rerun})
 	c.move(t, ledger.Pending, ledger.Reason{})
 }
 

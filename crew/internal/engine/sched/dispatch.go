@@ -44,18 +44,18 @@ func (c *core) dispatch() {
 
 // begin opens an attempt at the run branch's tip and starts its work.
 func (c *core) begin(t *ledger.Ticket, kind ledger.JobKind, seat tickets.Seat, call *ledger.Call) {
-	spec := &ledger.JobSpec{Kind: kind, Base: c.Run.Tip, Commit: carried(t), Call: call}
+	spec := &ledger.JobSpec{Kind: kind, Base: c.Run.Tip, Commit: startingSnapshot(t), Call: call}
 	if !call.Write {
 		spec.Commit = c.Run.Tip
 	}
-	c.Add(&ledger.AttemptBegun{Ticket: t.ID, Seat: seat, Base: c.Run.Tip})
+	c.Add(&ledger.AttemptBegun{Ticket: t.ID, Attempt: len(t.Attempts) + 1, Seat: seat, Base: c.Run.Tip})
 	c.move(t, ledger.Dispatched, ledger.Reason{})
 	c.queue(t, ledger.StageWork, spec)
 	c.Add(&ledger.JobStarted{Job: spec.Name, Seat: seat})
 }
 
-// carried returns the snapshot that the next attempt goes on from.
-func carried(t *ledger.Ticket) string {
+// startingSnapshot returns the snapshot that the next attempt goes on from.
+func startingSnapshot(t *ledger.Ticket) string {
 	for _, a := range slices.Backward(unmerged(t)) {
 		if snapshot := a.Outcome().Snapshot; snapshot != "" {
 			return snapshot
@@ -67,16 +67,8 @@ func carried(t *ledger.Ticket) string {
 // unmerged returns the attempts whose work is not on the run branch: those since
 // the last integration, or all of them once that was reverted.
 func unmerged(t *ledger.Ticket) []*ledger.Attempt {
-	for i, a := range slices.Backward(t.Attempts) {
-		for _, j := range slices.Backward(a.Jobs) {
-			if j.Kind != ledger.JobAdvance || j.Result == nil || j.Result.Fault != "" {
-				continue
-			}
-			if len(j.Picks[0].Revert) > 0 {
-				return t.Attempts
-			}
-			return t.Attempts[i+1:]
-		}
+	if n := len(t.Deliveries); n > 0 && t.Deliveries[n-1].RevertedBy == "" {
+		return t.Attempts[t.Deliveries[n-1].Attempt:]
 	}
 	return t.Attempts
 }
@@ -98,7 +90,7 @@ func conversation(t *ledger.Ticket, agent string) *ledger.Session {
 func (c *core) choices() (choices []choice) {
 	blocker := Blocker(c.Run)
 	if c.Run.Terms == nil {
-		blocker = reason(ledger.Unapproved, "the config is not approved; run foreman approve")
+		blocker = ledger.NewReason(ledger.Unapproved, "the config is not approved", ledger.Action{Kind: ledger.ActionApprove})
 	}
 	var ready []*ledger.Ticket
 	var working []tickets.Seat
@@ -162,14 +154,15 @@ func checkable(t *ledger.Ticket) bool {
 
 func prerequisite(r *ledger.Run, t *ledger.Ticket) ledger.Reason {
 	for _, id := range t.After {
-		dep := r.Ticket(id)
-		if dep == nil {
-			return reason(ledger.After, "it comes after %s, which is not in this run; add that, or drop it with foreman edit %s", id, t.ID)
+		switch dep := r.Ticket(id); {
+		case dep == nil:
+			return ledger.NewReason(ledger.After, "it comes after "+id+", which is not in this run",
+				ledger.Action{Kind: ledger.ActionEdit, Target: t.ID, Goal: "add that, or drop it"})
+		case dep.State == ledger.Cancelled || dep.Reverting:
+			return comesAfterCancelled(t, dep)
+		case !dep.State.Delivered():
+			return comesAfter(dep)
 		}
-		if dep.State.Delivered() && !dep.Reverting {
-			continue
-		}
-		return ledger.Reason{Code: ledger.After, Text: "it comes after " + dep.ID + standing(dep)}
 	}
 	return ledger.Reason{}
 }

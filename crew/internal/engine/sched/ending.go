@@ -9,7 +9,7 @@ import (
 
 // Pause interrupts the agents and the checks. It counts against no ticket.
 func Pause(tx *ledger.Tx) {
-	Hold(tx, ledger.Reason{Code: ledger.Paused, Text: "the run is paused; go on with foreman resume"})
+	Hold(tx, ledger.NewReason(ledger.Paused, "the run is paused", ledger.Action{Kind: ledger.ActionResume, Goal: "go on"}))
 }
 
 // Resume lifts a hold, and gives a baseline that failed another go, unless its red gates are to be allowed.
@@ -60,20 +60,15 @@ func GateReplay(tx *ledger.Tx, commit string) string {
 	return queueForLanding(tx, "replay", ledger.JobGates, commit)
 }
 
-// forLanding reports whether a landing waits for the job, which a pause therefore does not stop.
-func forLanding(j *ledger.Job) bool {
-	return j.Kind == ledger.JobIntegrate && len(j.Picks) == 0 || j.Kind == ledger.JobGates && j.Ticket == "" && j.Flow == "" && !j.Baseline
-}
-
 // queueForLanding's job fails at once in a run that is closed, or has no approved gates to run.
 func queueForLanding(tx *ledger.Tx, what string, kind ledger.JobKind, commit string) string {
 	r := tx.Run
 	for _, j := range r.Jobs {
-		if forLanding(j) && j.Kind == kind && j.Commit == commit && j.Result == nil {
+		if j.Purpose == ledger.ForLanding && j.Kind == kind && j.Commit == commit && j.Result == nil {
 			return j.Name
 		}
 	}
-	spec := &ledger.JobSpec{Name: runJob(r, what, commit), Kind: kind, Commit: commit}
+	spec := &ledger.JobSpec{Name: runJob(r, what, commit), Kind: kind, Purpose: ledger.ForLanding, Commit: commit}
 	if r.Terms == nil || !r.Open() {
 		tx.Add(spec, &ledger.JobEnded{Job: spec.Name, Result: ledger.Result{
 			Fault: ledger.Unapproved, Detail: "run " + r.ID + " is closed, or nothing in it was approved",
@@ -118,7 +113,8 @@ func EndLanding(tx *ledger.Tx, moved bool) {
 	if tx.Run.Landing == nil {
 		return
 	}
-	if tx.Add(&ledger.LandingEnded{Moved: moved}); !moved {
+	tx.Add(&ledger.LandingEnded{Moved: moved})
+	if !moved {
 		return
 	}
 	c := &core{Tx: tx}

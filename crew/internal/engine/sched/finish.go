@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/foreman/foreman/ledger"
@@ -15,23 +14,23 @@ func Finish(tx *ledger.Tx, w World, name string, res ledger.Result) {
 	if j == nil || !j.Running() {
 		return
 	}
-	c.vet(j, &res)
+	c.distrust(j, &res)
 	wanted := !abandoned(j)
 	if j.Kind == ledger.JobIntegrate && wanted && res.Fault == "" {
-		if gates := untried(tx.Run, j, &res); len(gates) > 0 {
+		if gates := finalGatesToTry(tx.Run, j, &res); len(gates) > 0 {
 			// It is judged when it is made again, and the gates' results for its tree are kept till then.
 			res.Fault, res.Detail = ledger.Revised, "a final gate is red, and runs on the baseline before anyone is blamed"
 			c.widenBaseline(gates)
 		}
 	}
-	again := wanted && tx.Run.Open() && j.Stage != ledger.StageWork && c.again(j, &res)
+	again := wanted && tx.Run.Open() && j.Purpose != ledger.ForWork && c.again(j, &res)
 	c.Add(&ledger.JobEnded{Job: name, Result: res, Again: again})
-	c.remark(j, &res)
+	c.noteSideEffects(j, &res)
 	switch {
 	case res.Fault == ledger.DiskFull || res.Fault == ledger.TipMoved:
-		Hold(tx, ledger.Reason{Code: res.Fault, Text: cmp.Or(res.Detail, cause(&res)+"; mend that, then run foreman resume")})
+		Hold(tx, faultReason(tx.Run, &res))
 	case res.Fault != "" && j.Kind == ledger.JobAdvance:
-		Hold(tx, reason(res.Fault, "the run branch could not be moved: %s; mend that, then run foreman resume", cause(&res)))
+		Hold(tx, ledger.NewReason(res.Fault, "the run branch could not be moved: "+cause(&res), ledger.Action{Kind: ledger.ActionResume, First: "mend that"}))
 	}
 	switch {
 	case again || !wanted:
@@ -42,22 +41,22 @@ func Finish(tx *ledger.Tx, w World, name string, res ledger.Result) {
 	}
 }
 
-// vet fails closed: a result that lacks what its job was for, or answers a question
+// distrust fails closed: a result that lacks what its job was for, or answers a question
 // that is no longer the one asked, becomes a fault.
-func (c *core) vet(j *ledger.Job, res *ledger.Result) {
+func (c *core) distrust(j *ledger.Job, res *ledger.Result) {
 	r := c.Run
 	switch {
-	case j.Flow != "" || calledOff(res.Fault) || abandoned(j):
-	case j.Kind == ledger.JobIntegrate && (!slices.Equal(j.Gates, allGates(r, j.Picks)) || len(j.Picks) > 0 && baselineBlocker(r).Code != ""):
+	case j.Purpose == ledger.ForWorkflow || calledOff(res.Fault) || abandoned(j):
+	case j.Kind == ledger.JobIntegrate && (!slices.Equal(j.Gates, allGates(r, j.Picks)) || j.Purpose != ledger.ForLanding && baselineBlocker(r).Code != ""):
 		res.Fault, res.Detail = ledger.Revised, "the approved gates changed meanwhile"
 	case res.Fault != "":
-	case j.Kind == ledger.JobAgent && j.Stage == ledger.StageWork && res.Word == "",
-		j.Kind == ledger.JobAgent && !slices.Contains([]ledger.Stage{ledger.StageWork, ledger.StageTriage, ledger.StageRevise}, j.Stage) && res.Review == nil:
+	case j.Kind == ledger.JobAgent && j.Purpose == ledger.ForWork && res.Word == "",
+		j.Kind == ledger.JobAgent && j.Purpose == ledger.ForCheck && res.Review == nil:
 		res.Fault = ledger.Malformed
 	case j.Kind == ledger.JobIntegrate && len(res.Picks) != len(j.Picks),
 		(j.Kind == ledger.JobIntegrate || j.Kind == ledger.JobCommit) && res.Commit == "":
 		res.Fault, res.Detail = ledger.Broken, "git made no commit"
-	case (j.Kind == ledger.JobGates || len(j.Picks) > 0) && skipsGate(j, res):
+	case (j.Kind == ledger.JobGates || j.Kind == ledger.JobIntegrate && j.Purpose != ledger.ForLanding) && skipsGate(j, res):
 		res.Fault, res.Detail = ledger.Broken, "a gate gave no result"
 	}
 }
@@ -79,7 +78,7 @@ func (c *core) again(j *ledger.Job, res *ledger.Result) bool {
 		return true // the ref may have moved all the same, and only another try finds out
 	case interrupted(res.Fault):
 		return true
-	case impatient(j):
+	case failsFast(j):
 		return false
 	case res.Fault.Unavailable() && j.Call != nil:
 		return len(worthTrying(Allowed(j.Call.Seats, c.Run.TermsOf(j), c.Repo), tries)) > 0

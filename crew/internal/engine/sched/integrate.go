@@ -10,36 +10,37 @@ import (
 // a place at the gates first, so that the batch is as large as it can be.
 func (c *core) integrate() {
 	r := c.Run
-	picks := c.picks()
+	purpose, picks := c.picks()
 	if len(picks) == 0 || Blocker(r).Code != "" || !c.gateFree(c.load(), r.Terms) ||
 		slices.ContainsFunc(r.Jobs, func(j *ledger.Job) bool { return j.Result == nil && movesTip(j) }) {
 		return
 	}
-	spec := &ledger.JobSpec{Name: runJob(r, "integrate", r.Tip), Kind: ledger.JobIntegrate, Picks: picks, Gates: allGates(r, picks)}
+	spec := &ledger.JobSpec{Name: runJob(r, "integrate", r.Tip), Kind: ledger.JobIntegrate, Purpose: purpose, Picks: picks, Gates: allGates(r, picks)}
 	c.Add(spec, &ledger.JobStarted{Job: spec.Name})
 }
 
-func (c *core) picks() (picks []ledger.Pick) {
+// picks returns what goes onto the run branch next: one revert, or else the verified tickets.
+func (c *core) picks() (_ ledger.Purpose, picks []ledger.Pick) {
 	for _, t := range c.Run.Tickets {
 		if t.Reverting && len(OpenJobs(t)) == 0 {
-			return []ledger.Pick{{Ticket: t.ID, Revert: t.Commits}}
+			return ledger.ForRevert, []ledger.Pick{{Ticket: t.ID, Attempt: t.Last().N, Revert: t.Commits}}
 		}
 	}
 	for _, t := range c.Run.Tickets {
 		if t.State != ledger.Verified {
 			continue
 		}
-		pick := ledger.Pick{Ticket: t.ID, Commit: t.Last().ResultOf(ledger.StageCommit).Commit}
-		if slices.ContainsFunc(t.Last().Checks(), spoiled) {
-			return []ledger.Pick{pick} // its batch did not go in, so it goes alone
+		pick := ledger.Pick{Ticket: t.ID, Attempt: t.Last().N, Commit: t.Last().ResultOf(ledger.StageCommit).Commit}
+		if slices.ContainsFunc(t.Last().Checks(), failedBatch) {
+			return ledger.ForIntegration, []ledger.Pick{pick} // its batch did not go in, so it goes alone
 		}
 		picks = append(picks, pick)
 	}
-	return picks
+	return ledger.ForIntegration, picks
 }
 
-// spoiled reports whether a job is a batch that was judged, rather than called off, and did not go in.
-func spoiled(j *ledger.Job) bool {
+// failedBatch reports whether a job is a batch that was judged, rather than called off, and did not go in.
+func failedBatch(j *ledger.Job) bool {
 	res := j.Result
 	return j.Kind == ledger.JobIntegrate && len(j.Picks) > 1 && res != nil && !abandoned(j) && !calledOff(res.Fault)
 }
@@ -63,7 +64,7 @@ func ownGates(r *ledger.Run, picks []ledger.Pick) (gates []string) {
 // Obstacle says why an integration's result may not go on the run branch, if that is so.
 func Obstacle(r *ledger.Run, j *ledger.Job) ledger.Reason {
 	if res := j.Result; res.Fault != "" {
-		return ledger.Reason{Code: res.Fault, Text: cause(res)}
+		return faultReason(r, res)
 	}
 	if red := redGates(r, j.Result.Gates, ownGates(r, j.Picks)); len(red) > 0 {
 		return ledger.Reason{Code: ledger.GateRed, Text: areRed(red) + " on the combined tree"}
@@ -77,13 +78,13 @@ func (c *core) afterIntegration(j *ledger.Job) {
 	res, why := j.Result, Obstacle(c.Run, j)
 	switch {
 	case why.Code == "":
-		c.advance(&ledger.JobSpec{Commit: res.Commit, Picks: res.Picks})
-	case calledOff(why.Code) || len(j.Picks) != 1:
+		c.advance(&ledger.JobSpec{Purpose: j.Purpose, Commit: res.Commit, Picks: res.Picks})
+	case calledOff(why.Code) || j.Purpose == ledger.ForLanding || len(j.Picks) > 1:
 		// A landing reads the result itself, and the tickets of a batch now go one at a time.
-	case len(j.Picks[0].Revert) > 0:
+	case j.Purpose == ledger.ForRevert:
 		t := c.Run.Ticket(j.Picks[0].Ticket)
-		why = reason(ledger.RevertFailed, "it stays integrated, because its revert failed: %s; "+
-			"undo it with a new ticket, or mend the cause and run foreman cancel %s again", why.Text, t.ID)
+		why = ledger.NewReason(ledger.RevertFailed, "it stays integrated, because its revert failed: "+why.Text,
+			ledger.Action{Kind: ledger.ActionCancel, Target: t.ID, First: "mend the cause"}, ledger.Action{Kind: ledger.ActionAdd, Goal: "undo it in a new ticket"})
 		c.Add(&ledger.TicketUndoing{Ticket: t.ID, GiveUp: true}, &ledger.RunNoted{Text: t.ID + ": " + why.Text, Alarm: true})
 		c.move(t, ledger.Integrated, why)
 	case why.Code == ledger.Conflict:
@@ -92,7 +93,7 @@ func (c *core) afterIntegration(j *ledger.Job) {
 		c.fail(c.Run.Ticket(j.Picks[0].Ticket), why)
 	default:
 		t := c.Run.Ticket(j.Picks[0].Ticket)
-		c.park(t, mishap(t, t.Last().Seat, res))
+		c.park(t, needsUser(t, t.Last().Seat, res))
 	}
 }
 
@@ -107,9 +108,9 @@ func (c *core) afterAdvance(j *ledger.Job) {
 	if j.Result.Fault != "" {
 		return
 	}
-	c.Add(&ledger.RunAdvanced{Tip: j.Commit, Picks: j.Picks, Baseline: j.Baseline})
+	c.Add(&ledger.RunAdvanced{Tip: j.Commit, Picks: j.Picks, Baseline: j.Purpose == ledger.ForBaseline})
 	for _, p := range j.Picks {
-		if t := c.Run.Ticket(p.Ticket); len(p.Revert) == 0 {
+		if t := c.Run.Ticket(p.Ticket); j.Purpose == ledger.ForIntegration {
 			c.move(t, ledger.Integrated, ledger.Reason{})
 		} else {
 			c.move(t, ledger.Cancelled, ledger.Reason{Code: ledger.UserCancelled, Text: "cancelled, and reverted on the run branch"})

@@ -12,7 +12,15 @@ import (
 const minReaders = 8
 
 func (c *core) queue(t *ledger.Ticket, stage ledger.Stage, spec *ledger.JobSpec) {
-	spec.Name, spec.Ticket, spec.Stage = t.Last().JobName(stage), t.ID, stage
+	spec.Name, spec.Ticket, spec.Attempt, spec.Stage = t.Last().JobName(stage), t.ID, t.Last().N, stage
+	switch stage {
+	case ledger.StageWork:
+		spec.Purpose = ledger.ForWork
+	case ledger.StageTriage, ledger.StageRevise:
+		spec.Purpose = ledger.ForAdvice
+	default:
+		spec.Purpose = ledger.ForCheck
+	}
 	c.Add(spec)
 }
 
@@ -69,7 +77,7 @@ func (l *load) add(j *ledger.Job) {
 	if HoldsGate(j) {
 		l.gates++
 	}
-	if j.Running() && j.Kind == ledger.JobAgent && j.Stage != ledger.StageWork {
+	if j.Running() && j.Kind == ledger.JobAgent && j.Purpose != ledger.ForWork {
 		l.readers++
 	}
 	l.tip = l.tip || onBaseline(j) || advancing(j) || j.Kind == ledger.JobIntegrate && j.Running()
@@ -91,20 +99,22 @@ func (c *core) admit() {
 			case wait.Code == "":
 				c.Add(&ledger.JobStarted{Job: j.Name, Seat: seat})
 				l.add(j)
-			case wait.Code == ledger.NoSeat || c.Run.Hold == nil && wait.Code.Unavailable() && impatient(j):
+			case wait.Code == ledger.NoSeat || c.Run.Hold == nil && wait.Code.Unavailable() && failsFast(j):
 				c.Add(&ledger.JobEnded{Job: j.Name, Result: ledger.Result{Fault: wait.Code, Detail: wait.Text}})
 			}
 		}
 	}
 }
 
-// impatient reports whether a job is a review, which says that Codex is down rather than wait for it.
-func impatient(j *ledger.Job) bool { return j.Call != nil && j.Call.Once && j.Call.Review != nil }
+// failsFast reports whether a job is a Codex review, which ends when Codex is unavailable and does not wait for it.
+func failsFast(j *ledger.Job) bool { return j.Call != nil && j.Call.Once && j.Call.Review != nil }
 
 // place says on which seat a queued job can start, or why it cannot.
 func (c *core) place(j *ledger.Job, l load) (tickets.Seat, ledger.Reason) {
 	var none tickets.Seat
-	if hold := c.Run.Hold; hold != nil && (!forLanding(j) || hold.Code != ledger.Paused) {
+	// The user waits for a landing's gates, so a pause does not hold those.
+	awaited := j.Purpose == ledger.ForLanding && j.Kind != ledger.JobAdvance
+	if hold := c.Run.Hold; hold != nil && (!awaited || hold.Code != ledger.Paused) {
 		return none, *hold
 	}
 	terms := c.Run.TermsOf(j)

@@ -106,10 +106,9 @@ func (c *core) triage(t *ledger.Ticket) {
 	default:
 		c.end(t, why, false)
 		if answer.Question != "" {
-			why.Text += fmt.Sprintf(`, and the lead asks "%s"`, brief(answer.Question))
+			why = reason(why.Code, `%s, and the lead asks "%s"`, why.Text, brief(answer.Question))
 		}
-		why.Text += fmt.Sprintf("; answer with foreman tell %s TEXT", t.ID)
-		c.park(t, why)
+		c.park(t, advise(why, ledger.Action{Kind: ledger.ActionTell, Target: t.ID, Goal: "answer", Question: brief(answer.Question)}))
 	}
 }
 
@@ -123,9 +122,7 @@ func (c *core) revise(t *ledger.Ticket) bool {
 	switch res := c.askLead(t, ledger.StageRevise); {
 	case res == nil:
 	case res.Fault != "":
-		why := mishap(t, a.Job(ledger.StageRevise).Last().Seat, res)
-		why.Text = "the lead gave no revision: " + why.Text
-		c.park(t, why)
+		c.park(t, introduce("the lead gave no revision: ", needsUser(t, a.Job(ledger.StageRevise).Last().Seat, res)))
 	default:
 		revision, _ := ParseRevision(res.Reply) // a reply that does not parse is a fault
 		c.Add(&ledger.TicketTold{Ticket: t.ID, Lead: true, Text: revision})

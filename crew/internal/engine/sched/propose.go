@@ -2,7 +2,6 @@ package sched
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/ledger"
@@ -51,7 +50,7 @@ func Approve(tx *ledger.Tx, ids []string) error {
 			return err
 		}
 		was := t.Ticket
-		tx.Add(&ledger.TicketApproved{Ticket: t.ID})
+		tx.Add(&ledger.TicketApproved{Ticket: t.ID, Attempt: len(t.Attempts)})
 		sameTask := was.Body == t.Body && slices.Equal(was.Attach, t.Attach)
 		switch {
 		case sameTask && t.State.Delivered() && slices.Equal(was.Gates, t.Gates):
@@ -63,7 +62,7 @@ func Approve(tx *ledger.Tx, ids []string) error {
 			c.interrupt(t, ledger.Reason{Code: ledger.Revised, Text: "the ticket was revised"})
 			c.move(t, ledger.Pending, ledger.Reason{})
 		}
-		tx.Add(&ledger.TicketForgiven{Ticket: t.ID})
+		tx.Add(&ledger.TicketForgiven{Ticket: t.ID, Attempt: len(t.Attempts)})
 	}
 	approved := make([]tickets.Ticket, len(tx.Run.Tickets))
 	for i, t := range tx.Run.Tickets {
@@ -84,7 +83,7 @@ func Deliver(tx *ledger.Tx, ticket tickets.Ticket, origin ledger.Origin, seat ti
 	c, t := &core{Tx: tx}, tx.Run.Ticket(ticket.ID)
 	spec := &ledger.JobSpec{Kind: ledger.JobAgent, Base: base, Call: &ledger.Call{Role: tickets.RoleAuthor, Write: true}}
 	work.Usage, work.Wrote = ledger.Usage{}, true // its cost is the workflow's
-	tx.Add(&ledger.AttemptBegun{Ticket: t.ID, Seat: seat, Base: base})
+	tx.Add(&ledger.AttemptBegun{Ticket: t.ID, Attempt: 1, Seat: seat, Base: base})
 	c.queue(t, ledger.StageWork, spec)
 	tx.Add(&ledger.JobEnded{Job: spec.Name, Result: work})
 	return nil
@@ -97,6 +96,9 @@ func Withdraw(tx *ledger.Tx, id string, why ledger.Reason) bool {
 		return false
 	}
 	c := &core{Tx: tx}
+	if t.Proposal != nil {
+		tx.Add(&ledger.TicketDropped{Ticket: t.ID}) // approving it would bring the ticket back
+	}
 	c.interrupt(t, why)
 	c.move(t, ledger.Cancelled, why)
 	return true
@@ -107,22 +109,20 @@ func Withdraw(tx *ledger.Tx, id string, why ledger.Reason) bool {
 func FollowTarget(tx *ledger.Tx, head string) {
 	r := tx.Run
 	if r.Open() && head != r.Baseline && r.Tip == r.Baseline && !slices.ContainsFunc(r.Jobs, func(j *ledger.Job) bool {
-		return j.Flow == "" && j.Result == nil
+		return j.Purpose != ledger.ForWorkflow && j.Result == nil
 	}) {
-		(&core{Tx: tx}).advance(&ledger.JobSpec{Commit: head, Baseline: true})
+		(&core{Tx: tx}).advance(&ledger.JobSpec{Purpose: ledger.ForBaseline, Commit: head})
 	}
 }
 
-const orphaned = " no longer comes after "
-
-// Orphaned returns what CarryOver noted of a ticket: the work that it was to build on, and that never landed.
-func Orphaned(r *ledger.Run, id string) (notes []string) {
-	for _, d := range r.Decisions {
-		if strings.HasPrefix(d.Text, id+orphaned) {
-			notes = append(notes, d.Text)
+// Orphaned words what a ticket was to build on in an earlier run, and which never landed.
+func Orphaned(r *ledger.Run, id string) (warnings []string) {
+	for _, o := range r.Orphans {
+		if o.Ticket == id {
+			warnings = append(warnings, o.String())
 		}
 	}
-	return notes
+	return warnings
 }
 
 // CarryOver returns the events that propose again, in the next run, what a closed run left unapproved.
@@ -138,7 +138,7 @@ func CarryOver(last *ledger.Run) (events []ledger.Event) {
 		ticket.After = slices.DeleteFunc(slices.Clone(ticket.After), func(id string) bool {
 			dep := last.Ticket(id)
 			if dep != nil && !dep.AwaitsApproval() && dep.State != ledger.Landed {
-				events = append(events, &ledger.RunNoted{Text: t.ID + orphaned + dep.ID + ", which ended " + string(dep.State) + " in run " + last.ID})
+				events = append(events, &ledger.TicketOrphaned{Ticket: t.ID, After: dep.ID, Ended: dep.State, Run: last.ID})
 			}
 			return dep == nil || !dep.AwaitsApproval()
 		})

@@ -17,11 +17,11 @@ func (c *core) judge(t *ledger.Ticket, commit *ledger.Result) {
 	panel := !blind && (t.Loop != nil || len(seated(a)) > 0 || cmp.Or(t.Verify, c.Run.Terms.Config.Verify) == tickets.Panel)
 	switch {
 	case a.Accepted:
-		c.Add(&ledger.AttemptJudged{Ticket: t.ID, Review: a.Review, Assurance: verify.SelfReviewed})
+		c.Add(&ledger.AttemptJudged{Ticket: t.ID, Attempt: a.N, Review: a.Review, Assurance: verify.SelfReviewed})
 	case panel:
 		c.deliberate(t, func(round int) []stage { return c.panel(t, round) })
 	case verify.IsExempt(commit.Changes):
-		c.Add(&ledger.AttemptJudged{Ticket: t.ID, Assurance: verify.Exempt})
+		c.Add(&ledger.AttemptJudged{Ticket: t.ID, Attempt: a.N, Assurance: verify.Exempt})
 	default:
 		c.deliberate(t, func(int) []stage { return c.verifier(t) })
 	}
@@ -41,8 +41,7 @@ func (c *core) deliberate(t *ledger.Ticket, readers func(round int) []stage) {
 	for round := 0; ; round++ { // verify.Deliberate bounds the rounds
 		stages := readers(round)
 		if len(stages) == 0 {
-			c.park(t, reason(ledger.NoVerifier,
-				"it passed scope and gates, but no agent can verify it; read foreman diff %s, then run foreman accept %s", t.ID, t.ID))
+			c.park(t, noVerifier(t))
 			return
 		}
 		answered, failed := 0, ledger.Reason{}
@@ -54,7 +53,8 @@ func (c *core) deliberate(t *ledger.Ticket, readers func(round int) []stage) {
 				continue
 			}
 			seat := a.Job(s.name).Last().Seat
-			if answered++; res.Fault != "" {
+			answered++
+			if res.Fault != "" {
 				failed = cmp.Or(failed, noVerdict(t, seat, res))
 			} else if !c.wrote(t, seat) {
 				assurance = verify.CrossFamily
@@ -73,7 +73,7 @@ func (c *core) deliberate(t *ledger.Ticket, readers func(round int) []stage) {
 			c.park(t, noMajority(t, out.Contested))
 			return
 		case !out.Again:
-			c.Add(&ledger.AttemptJudged{Ticket: t.ID, Review: &out.Review, Assurance: assurance})
+			c.Add(&ledger.AttemptJudged{Ticket: t.ID, Attempt: a.N, Review: &out.Review, Assurance: assurance})
 			return
 		}
 	}
@@ -97,7 +97,7 @@ func (c *core) wrote(t *ledger.Ticket, seat tickets.Seat) bool {
 		if s := a.Job(ledger.StageWork).Call.Session; writer == "" && s != nil {
 			writer = s.Agent // the user may have had its help
 		}
-		return writer != "" && a.Outcome().Wrote && Kin(c.Run.Terms, writer, seat.Agent)
+		return writer != "" && a.Outcome().Wrote && SameFamily(c.Run.Terms, writer, seat.Agent)
 	})
 }
 
@@ -135,7 +135,7 @@ func (c *core) members(t *ledger.Ticket) (members []ledger.Reviewer) {
 		return members
 	}
 	for _, s := range Allowed(c.Run.Terms.Config.SeatsFor(tickets.RoleReviewer), c.Run.Terms, c.Repo) {
-		if !slices.ContainsFunc(members, func(m ledger.Reviewer) bool { return Kin(c.Run.Terms, m.Seat.Agent, s.Agent) }) {
+		if !slices.ContainsFunc(members, func(m ledger.Reviewer) bool { return SameFamily(c.Run.Terms, m.Seat.Agent, s.Agent) }) {
 			members = append(members, ledger.Reviewer{Name: s.Agent, Seat: s})
 		}
 	}

@@ -11,9 +11,27 @@ import (
 	"github.com/foreman/foreman/verify"
 )
 
-// reason words a cause. When it is why a ticket or the run stops, the next step follows a semicolon.
+// reason words a cause that has no next action of its own.
 func reason(code ledger.Code, format string, args ...any) ledger.Reason {
-	return ledger.Reason{Code: code, Text: fmt.Sprintf(format, args...)}
+	return ledger.NewReason(code, fmt.Sprintf(format, args...))
+}
+
+// advise adds next actions to a reason.
+func advise(why ledger.Reason, next ...ledger.Action) ledger.Reason {
+	return ledger.NewReason(why.Code, why.Cause(), append(why.Next(), next...)...)
+}
+
+// introduce puts words before a reason's cause, and keeps its next actions.
+func introduce(words string, why ledger.Reason) ledger.Reason {
+	return ledger.NewReason(why.Code, words+why.Cause(), why.Next()...)
+}
+
+// on returns plain actions on one ticket.
+func on(t *ledger.Ticket, kinds ...ledger.ActionKind) (next []ledger.Action) {
+	for _, kind := range kinds {
+		next = append(next, ledger.Action{Kind: kind, Target: t.ID})
+	}
+	return next
 }
 
 // cause returns a fault as a clause: in the job's own words, if it gave any.
@@ -39,18 +57,20 @@ func cause(res *ledger.Result) string {
 		ledger.HookRejected:    "a commit hook rejected the change",
 		ledger.MessageRejected: "a commit hook rejected the message",
 		ledger.SigningFailed:   "git could not sign the commit",
-		ledger.HooksChanged:    "the commit hooks have changed; check them, and approve them with foreman approve",
+		ledger.HooksChanged:    "the commit hooks have changed",
 		ledger.SetupFailed:     "setup failed",
 		ledger.DiskFull:        "the disk is full",
 		ledger.TipMoved:        "the run branch was moved, and not by foreman",
 	}[res.Fault], "foreman or git failed")
 }
 
-// Unavailable explains a call that found no agent, with the cure.
+// Unavailable explains a call that found no agent, with the cure. There is no ticket to retry, so the cure names no action.
 func Unavailable(seat tickets.Seat, res *ledger.Result) ledger.Reason {
 	why := unavailable(seat, res)
-	why.Text += "; " + cure(res.Fault)
-	return why
+	if res.Fault == ledger.Misconfigured {
+		return advise(why, ledger.Action{Kind: ledger.ActionDoctor})
+	}
+	return reason(why.Code, "%s; %s", why.Text, cure(res.Fault))
 }
 
 func unavailable(seat tickets.Seat, res *ledger.Result) ledger.Reason {
@@ -73,36 +93,45 @@ func cure(fault ledger.Code) string {
 		ledger.NoCredit:      "top up the account",
 		ledger.Outage:        "wait until it is back",
 		ledger.BadModel:      "change the seat in the config and approve that",
-		ledger.Misconfigured: "see foreman doctor",
-		ledger.NoSeat:        "see foreman doctor",
 		ledger.SigningFailed: "mend signing",
 	}[fault], "mend that")
 }
 
-// mishap explains a fault that no worker can mend.
-func mishap(t *ledger.Ticket, seat tickets.Seat, res *ledger.Result) ledger.Reason {
+// needsUser explains a fault that no worker can mend.
+func needsUser(t *ledger.Ticket, seat tickets.Seat, res *ledger.Result) ledger.Reason {
+	why, retry := ledger.NewReason(res.Fault, cause(res)), ledger.Action{Kind: ledger.ActionRetry, Target: t.ID}
+	if res.Fault.Unavailable() {
+		why = unavailable(seat, res)
+	}
 	switch fault := res.Fault; {
 	case fault == ledger.Refused:
-		return reason(fault, "%s, and no other seat is asked; reword the ticket with foreman edit %s",
-			withDetail(seat.String()+" refused on policy grounds", res.Detail), t.ID)
+		why = reason(fault, "%s, and no other seat is asked", withDetail(seat.String()+" refused on policy grounds", res.Detail))
+		return advise(why, ledger.Action{Kind: ledger.ActionEdit, Target: t.ID, Goal: "reword the ticket"})
 	case fault == ledger.MessageRejected:
-		return reason(fault, "%s; set another `commit:` with foreman edit %s, or mend the hook and run foreman retry %[2]s", cause(res), t.ID)
-	case fault == ledger.HooksChanged: // its cause comes with the cure
-		return reason(fault, "%s, then run foreman retry %s", cause(res), t.ID)
-	case fault.Unavailable():
-		return reason(fault, "%s, then run foreman retry %s", Unavailable(seat, res).Text, t.ID)
+		retry.First = "mend the hook"
+		return advise(why, ledger.Action{Kind: ledger.ActionEdit, Target: t.ID, Goal: "set another `commit:`"}, retry)
+	case fault == ledger.HooksChanged:
+		retry.Then = true
+		return advise(why, ledger.Action{Kind: ledger.ActionApprove, Goal: "check them, and approve them"}, retry)
+	case fault == ledger.Misconfigured || fault == ledger.NoSeat:
+		return advise(why, ledger.Action{Kind: ledger.ActionDoctor}, retry)
 	case fault.Lost():
-		return reason(fault, "%s; see foreman logs %s, then run foreman retry %[2]s", cause(res), t.ID)
+		return advise(why, on(t, ledger.ActionLogs, ledger.ActionRetry)...)
 	}
-	return reason(res.Fault, "%s; %s, then run foreman retry %s", cause(res), cure(res.Fault), t.ID)
+	retry.First = cure(res.Fault)
+	return advise(why, retry)
 }
 
 func noVerdict(t *ledger.Ticket, seat tickets.Seat, res *ledger.Result) ledger.Reason {
-	why := mishap(t, seat, res)
+	why := introduce("there is no usable verdict: ", needsUser(t, seat, res))
 	if res.Fault.Lost() {
 		why.Code = ledger.NoVerdict
 	}
-	return reason(why.Code, "there is no usable verdict: %s, or read the diff and run foreman accept %s", why.Text, t.ID)
+	return advise(why, ledger.Action{Kind: ledger.ActionAccept, Target: t.ID, First: "read the diff"})
+}
+
+func noVerifier(t *ledger.Ticket) ledger.Reason {
+	return ledger.NewReason(ledger.NoVerifier, "it passed scope and gates, but no agent can verify it", on(t, ledger.ActionDiff, ledger.ActionAccept)...)
 }
 
 func noMajority(t *ledger.Ticket, contested []verify.Item) ledger.Reason {
@@ -110,14 +139,15 @@ func noMajority(t *ledger.Ticket, contested []verify.Item) ledger.Reason {
 	for i, item := range contested {
 		keys[i] = brief(item.Key)
 	}
-	return reason(ledger.NoMajority, "after three rounds the reviewers have no majority on %s; see foreman show %s, then tell, accept or cancel it",
-		list(keys), t.ID)
+	return ledger.NewReason(ledger.NoMajority, "after three rounds the reviewers have no majority on "+list(keys),
+		on(t, ledger.ActionShow, ledger.ActionTell, ledger.ActionAccept, ledger.ActionCancel)...)
 }
 
 func noSeat(t *ledger.Ticket) ledger.Reason {
-	why := reason(ledger.NoSeat, "no installed and consented agent can take it %s; see foreman doctor, then run foreman retry %s", seatOrClass(t), t.ID)
+	why := ledger.NewReason(ledger.NoSeat, "no installed and consented agent can take it "+seatOrClass(t),
+		ledger.Action{Kind: ledger.ActionDoctor}, ledger.Action{Kind: ledger.ActionRetry, Target: t.ID})
 	if t.Kind == tickets.Build {
-		why.Text += ", or do it by hand with foreman takeover " + t.ID
+		return advise(why, ledger.Action{Kind: ledger.ActionTakeover, Target: t.ID, Goal: "do it by hand"})
 	}
 	return why
 }
@@ -131,40 +161,83 @@ func seatOrClass(t *ledger.Ticket) string {
 
 func gaveUp(t *ledger.Ticket, why ledger.Reason) ledger.Reason {
 	if why.Code == ledger.OutOfScope {
-		return reason(why.Code, "%s; see foreman show %s, then widen, tell, retry or cancel it", why.Text, t.ID)
+		return advise(why, on(t, ledger.ActionShow, ledger.ActionWiden, ledger.ActionTell, ledger.ActionRetry, ledger.ActionCancel)...)
 	}
-	return reason(why.Code, "%s; see foreman show %s, then tell, retry or cancel it", why.Text, t.ID)
+	return advise(why, on(t, ledger.ActionShow, ledger.ActionTell, ledger.ActionRetry, ledger.ActionCancel)...)
 }
 
-func handBack(t *ledger.Ticket, why ledger.Reason) ledger.Reason {
-	return reason(why.Code, "%s; go on with foreman takeover %s, or give it to a worker with foreman retry %[2]s", why.Text, t.ID)
+// leftToUser explains a ticket that the user took over, and that no worker gets unasked.
+func leftToUser(t *ledger.Ticket, why ledger.Reason) ledger.Reason {
+	return advise(why, ledger.Action{Kind: ledger.ActionTakeover, Target: t.ID, Goal: "go on"},
+		ledger.Action{Kind: ledger.ActionRetry, Target: t.ID, Goal: "give it to a worker"})
 }
 
-// standing says what keeps a ticket from its dependents, when it is not simply on its way.
-func standing(dep *ledger.Ticket) string {
+// comesAfter says what keeps a ticket waiting for dep.
+func comesAfter(dep *ledger.Ticket) ledger.Reason {
+	cause := "it comes after " + dep.ID
 	switch {
 	case dep.State == ledger.Proposed:
-		return ", which is not approved; run foreman approve " + dep.ID
+		return ledger.NewReason(ledger.After, cause+", which is not approved", on(dep, ledger.ActionApprove)...)
 	case dep.State == ledger.NeedsUser:
-		return ", which needs you; see foreman show " + dep.ID
+		return ledger.NewReason(ledger.After, cause+", which needs you", on(dep, ledger.ActionShow)...)
 	case dep.State == ledger.Failed:
-		return ", which failed; see foreman show " + dep.ID
-	case dep.State == ledger.Cancelled || dep.Reverting:
-		return ", which is cancelled; bring that back, or edit or cancel this one"
+		return ledger.NewReason(ledger.After, cause+", which failed", on(dep, ledger.ActionShow)...)
 	}
-	return ""
+	return ledger.NewReason(ledger.After, cause)
+}
+
+func comesAfterCancelled(t, dep *ledger.Ticket) ledger.Reason {
+	back := ledger.Action{Kind: ledger.ActionRetry, Target: dep.ID, Goal: "bring that back"}
+	if dep.Reason.Code == ledger.Unapproved { // a retry would be refused
+		back = ledger.Action{Kind: ledger.ActionAdd, Goal: "bring that back"}
+	}
+	return ledger.NewReason(ledger.After, "it comes after "+dep.ID+", which is cancelled", back,
+		ledger.Action{Kind: ledger.ActionEdit, Target: t.ID, Goal: "change this one"}, ledger.Action{Kind: ledger.ActionCancel, Target: t.ID})
 }
 
 func overBudget(r *ledger.Run) ledger.Reason {
-	var spent, raise []string
+	var spent []string
+	raise := ledger.Action{Kind: ledger.ActionResume, Goal: "go on"}
 	if b := r.Budget.USD; b > 0 && r.Usage.USD >= b {
-		spent, raise = append(spent, text.Dollars(r.Usage.USD)+" of "+text.Dollars(b)), append(raise, "--budget-usd N")
+		spent, raise.Option = append(spent, text.Dollars(r.Usage.USD)+" of "+text.Dollars(b)), ledger.ResumeBudgetUSD
 	}
 	if b := r.Budget.Tokens; b > 0 && r.Usage.Tokens >= b {
-		spent, raise = append(spent, fmt.Sprintf("%d of %d tokens", r.Usage.Tokens, b)), append(raise, "--budget-tokens N")
+		spent, raise.Option = append(spent, fmt.Sprintf("%d of %d tokens", r.Usage.Tokens, b)), ledger.ResumeBudgetTokens
 	}
-	return reason(ledger.OverBudget, "the budget is spent (%s); go on with foreman resume %s, or raise it in the config and run foreman approve",
-		strings.Join(spent, ", "), strings.Join(raise, " "))
+	if len(spent) == 2 {
+		raise.Option = ledger.ResumeBudgetBoth
+	}
+	return ledger.NewReason(ledger.OverBudget, "the budget is spent ("+strings.Join(spent, ", ")+")",
+		raise, ledger.Action{Kind: ledger.ActionApprove, First: "raise it in the config"})
+}
+
+// faultReason explains a job's fault. The two that hold the whole run come with their next actions.
+func faultReason(r *ledger.Run, res *ledger.Result) ledger.Reason {
+	switch res.Fault {
+	case ledger.DiskFull:
+		return DiskFull(cause(res))
+	case ledger.TipMoved:
+		return TipMoved(r.Branch, r.Tip, res.StrayTip)
+	default:
+		return ledger.NewReason(res.Fault, cause(res))
+	}
+}
+
+// DiskFull explains a run that is held for lack of space.
+func DiskFull(cause string) ledger.Reason {
+	return ledger.NewReason(ledger.DiskFull, cause,
+		ledger.Action{Kind: ledger.ActionClean, Goal: "free some space"}, ledger.Action{Kind: ledger.ActionResume, Then: true})
+}
+
+// TipMoved explains a run branch that foreman left at tip and found elsewhere. found is empty if the branch is gone.
+func TipMoved(branch, tip, found string) ledger.Reason {
+	restore := ledger.Action{Kind: ledger.ActionResume, Option: ledger.ResumeRestore, Goal: "put it back"}
+	if found == "" {
+		restore.Goal = fmt.Sprintf("put it back at %.10s", tip)
+		return ledger.NewReason(ledger.TipMoved, "the run branch "+branch+" was deleted", restore)
+	}
+	return ledger.NewReason(ledger.TipMoved, fmt.Sprintf("the run branch %s is at %.10s, but foreman left it at %.10s", branch, found, tip),
+		restore, ledger.Action{Kind: ledger.ActionResume, Option: ledger.ResumeAdopt, Goal: "gate the new tip and keep it"})
 }
 
 func withDetail(text, detail string) string {

@@ -8,8 +8,8 @@ import (
 	"github.com/foreman/foreman/tickets"
 )
 
-// remark tells the user what a try's result shows beside the work itself.
-func (c *core) remark(j *ledger.Job, res *ledger.Result) {
+// noteSideEffects tells the user what a try's result shows beside the work itself.
+func (c *core) noteSideEffects(j *ledger.Job, res *ledger.Result) {
 	seat := j.Last().Seat
 	if len(res.Touched) > 0 {
 		c.Add(&ledger.RunNoted{Alarm: true, Text: fmt.Sprintf(

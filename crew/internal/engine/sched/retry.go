@@ -28,21 +28,22 @@ func (c *core) afterWork(t *ledger.Ticket) {
 		// No worker follows work by hand unasked.
 		why := reason(res.Fault, "your takeover was cut short: %s", cause(res))
 		c.end(t, why, false)
-		c.park(t, handBack(t, why))
+		c.park(t, leftToUser(t, why))
 	case interrupted(res.Fault):
 		c.requeue(t, ledger.Reason{Code: ledger.Stopped, Text: "it was interrupted"})
 	case res.Fault.Unavailable():
-		why := unavailable(a.Seat, res)
-		if c.requeue(t, why); len(c.workerSeats(t)) == 0 {
-			if why = mishap(t, a.Seat, res); len(missed(workTries(t))) >= maxMisses {
-				why.Text = fmt.Sprintf("%d calls in a row found no agent, and now %s", maxMisses, why.Text)
+		c.requeue(t, unavailable(a.Seat, res))
+		if len(c.workerSeats(t)) == 0 {
+			why := needsUser(t, a.Seat, res)
+			if len(missed(workTries(t))) >= maxMisses {
+				why = introduce(fmt.Sprintf("%d calls in a row found no agent, and now ", maxMisses), why)
 			}
 			c.park(t, why)
 		}
 	case res.Fault.Lost():
 		c.fail(t, reason(res.Fault, "the worker was lost: %s", cause(res)))
 	case res.Fault != "":
-		why := mishap(t, a.Seat, res)
+		why := needsUser(t, a.Seat, res)
 		c.end(t, why, false)
 		c.park(t, why)
 	case status == verify.NeedsContext || status == verify.Blocked:
@@ -51,10 +52,11 @@ func (c *core) afterWork(t *ledger.Ticket) {
 		c.move(t, ledger.Reported, ledger.Reason{})
 	case work.Kind == ledger.JobManual && len(res.Changes) == 0:
 		why := ledger.Reason{Code: ledger.EmptyDiff, Text: "you changed nothing"}
-		if c.end(t, why, false); len(t.Commits) > 0 {
+		c.end(t, why, false)
+		if len(t.Commits) > 0 {
 			c.move(t, ledger.Integrated, ledger.Reason{})
 		} else {
-			c.park(t, handBack(t, why))
+			c.park(t, leftToUser(t, why))
 		}
 	default:
 		c.move(t, ledger.Verifying, ledger.Reason{})
@@ -63,7 +65,7 @@ func (c *core) afterWork(t *ledger.Ticket) {
 
 func (c *core) end(t *ledger.Ticket, why ledger.Reason, counted bool) {
 	Abandon(c.Tx, OpenJobs(t), why.Code)
-	c.Add(&ledger.AttemptEnded{Ticket: t.ID, Reason: why, Counted: counted})
+	c.Add(&ledger.AttemptEnded{Ticket: t.ID, Attempt: t.Last().N, Reason: why, Counted: counted})
 }
 
 // requeue ends an attempt at no cost to the ticket.

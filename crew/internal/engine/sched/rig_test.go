@@ -182,7 +182,7 @@ func (r *rig) perform(j *ledger.Job, o options) {
 		r.call(j, o, &res)
 	case j.Kind == ledger.JobAdvance:
 		if r.ref != j.Base && r.ref != j.Commit {
-			res.Fault = ledger.TipMoved
+			res.Fault, res.StrayTip = ledger.TipMoved, r.ref
 		} else if res.Fault == "" || o.has("moved") {
 			r.ref = j.Commit
 		}
@@ -308,7 +308,7 @@ func (r *rig) gate(j *ledger.Job, tree string, o options, res *ledger.Result) {
 
 func (r *rig) integrate(j *ledger.Job, o options, res *ledger.Result) {
 	if r.ref != r.run.Tip {
-		res.Fault = ledger.TipMoved
+		res.Fault, res.StrayTip = ledger.TipMoved, r.ref
 		return
 	}
 	parts := map[string]bool{}

@@ -67,7 +67,7 @@ func Active(r *ledger.Run, w World, now time.Time) bool {
 	if !r.Open() {
 		return false
 	}
-	if r.Hold == nil && slices.ContainsFunc(r.Flows, func(f *ledger.Flow) bool { return thinking(r, f) }) {
+	if r.Hold == nil && slices.ContainsFunc(r.Flows, func(f *ledger.Flow) bool { return hasNextMove(r, f) }) {
 		return true
 	}
 	w.OtherGates = 0 // they will end
@@ -77,9 +77,9 @@ func Active(r *ledger.Run, w World, now time.Time) bool {
 	return len(events) > 0 || !wake.IsZero()
 }
 
-// thinking reports whether a workflow's own code has the next move, rather than
+// hasNextMove reports whether a workflow's own code has the next move, rather than
 // the user, one of its jobs or one of its tickets.
-func thinking(r *ledger.Run, f *ledger.Flow) bool {
+func hasNextMove(r *ledger.Run, f *ledger.Flow) bool {
 	return f.End == nil && f.Asking() == nil &&
 		!slices.ContainsFunc(f.Jobs, (*ledger.Job).Waiting) &&
 		!slices.ContainsFunc(r.Tickets, func(t *ledger.Ticket) bool { return t.Flow == f.ID && t.State.Moving() })

@@ -12,11 +12,11 @@ import (
 const (
 	// maxMisses is how many calls in a row may find no agent available.
 	maxMisses = 5
-	// shun is how long an agent that failed with no known reset is taken last.
-	shun = 10 * time.Minute
-	// skew is the wait for a reset that by this clock has passed already. Without
+	// lastChoiceFor is how long an agent that failed with no known reset is taken last.
+	lastChoiceFor = 10 * time.Minute
+	// clockSkew is the wait for a reset that by this clock has passed already. Without
 	// it, all the misses allowed would be spent within a second.
-	skew = time.Minute
+	clockSkew = time.Minute
 )
 
 // Allowed keeps the seats whose agent was approved and, where it needs that, consented to.
@@ -41,16 +41,16 @@ func SeatsFor(t tickets.Ticket, class tickets.Class, terms *ledger.Terms, repo *
 	return nil
 }
 
-// Kin reports whether two agents are of one family. One that the terms do not know is a family of its own.
-func Kin(terms *ledger.Terms, a, b string) bool {
+// SameFamily reports whether two agents are of one family. One that the terms do not know is a family of its own.
+func SameFamily(terms *ledger.Terms, a, b string) bool {
 	x, _ := terms.Agent(a)
 	y, _ := terms.Agent(b)
 	return cmp.Or(x.Family, a) == cmp.Or(y.Family, b)
 }
 
-// Verifiers returns who may verify a diff: a family that wrote none of it whenever one may be called.
-// The others are then no candidates at all, so that a usage limit means waiting.
-// Unless the user has named the verifiers, such a family counts wherever it is seated, in its highest class.
+// Verifiers returns the seats that may verify a diff. If a family that wrote none of it may be called,
+// only such families are returned, so a usage limit there means waiting. Unless the user has named the
+// verifiers, a family with no verifier's seat still counts, with its best remaining seat.
 func Verifiers(terms *ledger.Terms, repo *ledger.Repo, wrote func(tickets.Seat) bool) []tickets.Seat {
 	c := terms.Config
 	ranks := [][]tickets.Seat{c.SeatsFor(tickets.RoleVerifier)}
@@ -110,7 +110,7 @@ func (c *core) choose(seats []tickets.Seat, rank func(tickets.Seat) int) (ticket
 				first = down
 			}
 			continue
-		} else if ok && down.Until.IsZero() && c.Now.Before(down.Since.Add(shun)) {
+		} else if ok && down.Until.IsZero() && c.Now.Before(down.Since.Add(lastChoiceFor)) {
 			n += 1 << 20
 		}
 		if best.IsZero() || n < bestRank {
@@ -135,7 +135,7 @@ func Availability(repo *ledger.Repo, seat tickets.Seat, res *ledger.Result, now 
 		}
 		until := res.Resets
 		if !until.IsZero() && !until.After(now) {
-			until = now.Add(skew)
+			until = now.Add(clockSkew)
 		}
 		return []ledger.RepoEvent{{Down: &ledger.Downtime{
 			Agent: seat.Agent, Reason: ledger.Reason{Code: res.Fault, Text: res.Detail}, Since: now, Until: until,

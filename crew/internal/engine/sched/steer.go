@@ -54,7 +54,7 @@ func Retry(tx *ledger.Tx, id string, mode RetryMode) error {
 	} else {
 		c.move(t, ledger.Pending, ledger.Reason{})
 	}
-	tx.Add(&ledger.TicketForgiven{Ticket: t.ID})
+	tx.Add(&ledger.TicketForgiven{Ticket: t.ID, Attempt: len(t.Attempts)})
 	c.note("you retried " + t.ID)
 	return nil
 }
@@ -71,7 +71,7 @@ func Tell(tx *ledger.Tx, id, message string) error {
 	}
 	c := &core{Tx: tx}
 	c.interrupt(t, ledger.Reason{Code: ledger.Told, Text: "you sent it a message"})
-	tx.Add(&ledger.TicketTold{Ticket: t.ID, Text: message}, &ledger.TicketForgiven{Ticket: t.ID})
+	tx.Add(&ledger.TicketTold{Ticket: t.ID, Text: message}, &ledger.TicketForgiven{Ticket: t.ID, Attempt: len(t.Attempts)})
 	c.move(t, ledger.Pending, ledger.Reason{})
 	return nil
 }

@@ -30,7 +30,7 @@ func Reserve(tx *ledger.Tx, id string) error {
 		c := &core{Tx: tx}
 		why := reason(ledger.TakenOver, "you chose to do it by hand")
 		c.interrupt(t, why)
-		c.park(t, handBack(t, why))
+		c.park(t, leftToUser(t, why))
 	}
 	return nil
 }
@@ -51,7 +51,7 @@ func Takeover(tx *ledger.Tx, id string, converse bool) (string, error) {
 		call.Session = conversation(t, "")
 	}
 	c.interrupt(t, ledger.Reason{Code: ledger.TakenOver, Text: "you took it over"})
-	tx.Add(&ledger.TicketForgiven{Ticket: t.ID})
+	tx.Add(&ledger.TicketForgiven{Ticket: t.ID, Attempt: len(t.Attempts)})
 	c.begin(t, ledger.JobManual, tickets.Seat{}, call)
 	return t.Last().JobName(ledger.StageWork), nil
 }

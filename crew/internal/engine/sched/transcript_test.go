@@ -131,6 +131,8 @@ func (r *rig) describe(event ledger.Event) string {
 			return "alarm: " + e.Text
 		}
 		return "note: " + e.Text
+	case *ledger.TicketOrphaned:
+		return "note: " + e.String()
 	case *ledger.RunClosed:
 		return "the run is closed"
 	}

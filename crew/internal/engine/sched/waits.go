@@ -23,11 +23,11 @@ func Waits(r *ledger.Run, w World, now time.Time) map[string]ledger.Reason {
 		idle := (t.State == ledger.Verifying || t.State == ledger.Verified) && !slices.ContainsFunc(t.Last().Jobs, (*ledger.Job).Running)
 		switch {
 		case t.State == ledger.Proposed && r.Open():
-			say(t.ID, ledger.Reason{Code: ledger.Unapproved, Text: "it waits for your approval; run foreman approve"})
+			say(t.ID, ledger.NewReason(ledger.Unapproved, "it waits for your approval", ledger.Action{Kind: ledger.ActionApprove}))
 		case t.State == ledger.Proposed:
 			say(t.ID, ledger.Reason{Code: ledger.Unapproved, Text: "it was not approved, and carries over to the next run"})
 		case t.Reverting && blocker.Code != "":
-			say(t.ID, reason(blocker.Code, "its revert waits: %s", blocker.Text))
+			say(t.ID, introduce("its revert waits: ", blocker))
 		case t.Reverting:
 			say(t.ID, ledger.Reason{Code: ledger.UserCancelled, Text: "you cancelled it; its revert is going through the gates"})
 		case idle && t.State == ledger.Verified:
@@ -50,9 +50,9 @@ func Waits(r *ledger.Run, w World, now time.Time) map[string]ledger.Reason {
 			continue
 		}
 		// A proof is only a note, so it is what a ticket waits for only once the verdict is in.
-		if _, wait := c.place(j, l); j.Flow != "" {
+		if _, wait := c.place(j, l); j.Purpose == ledger.ForWorkflow {
 			say(FlowKey(j.Flow), wait)
-		} else if j.Ticket != "" && (j.Kind != ledger.JobProof || r.Ticket(j.Ticket).Last().Assurance != "") {
+		} else if j.Ticket != "" && (j.Kind != ledger.JobProof || r.Ticket(j.Ticket).Attempt(j.Attempt).Assurance != "") {
 			say(j.Ticket, wait)
 		}
 	}

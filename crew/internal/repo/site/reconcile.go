@@ -3,7 +3,6 @@ package site
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
@@ -18,13 +17,10 @@ type Stray struct {
 	Found  string // empty if the branch is gone
 }
 
-func (s *Stray) Error() string {
-	if s.Found == "" {
-		return fmt.Sprintf("the run branch %s was deleted; foreman resume --restore puts it back at %.10s", s.Branch, s.Tip)
-	}
-	return fmt.Sprintf("the run branch %s is at %.10s, but foreman left it at %.10s; "+
-		"foreman resume --restore puts it back, and --adopt gates the new tip and keeps it", s.Branch, s.Found, s.Tip)
-}
+// Reason explains the stray branch, and how to settle it.
+func (s *Stray) Reason() ledger.Reason { return sched.TipMoved(s.Branch, s.Tip, s.Found) }
+
+func (s *Stray) Error() string { return s.Reason().Text }
 
 // CheckTip returns a *Stray if the run branch is at a commit that the journal did not record.
 func (s *Site) CheckTip(ctx context.Context, j *ledger.Journal) error {
@@ -62,7 +58,7 @@ func (s *Site) Reconcile(ctx context.Context, j *ledger.Journal) error {
 	err = s.CheckTip(ctx, j)
 	if stray, ok := errors.AsType[*Stray](err); ok {
 		return j.Update(func(tx *ledger.Tx) error {
-			sched.Hold(tx, ledger.Reason{Code: ledger.TipMoved, Text: stray.Error()})
+			sched.Hold(tx, stray.Reason())
 			return nil
 		})
 	}

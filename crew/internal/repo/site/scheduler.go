@@ -45,6 +45,9 @@ func (s *Site) Scheduler() int {
 
 // Wake starts the scheduler, with this process's environment, unless one is alive.
 func (s *Site) Wake(ctx context.Context) error {
+	if err := s.endOlderScheduler(ctx); err != nil {
+		return err
+	}
 	door, err := lock.Take(ctx, s.DoorLock())
 	if err != nil {
 		return err

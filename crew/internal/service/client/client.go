@@ -208,7 +208,7 @@ func (c *Client) Announce(ctx context.Context, j *ledger.Journal) error {
 	}
 	if active, err := c.Site.Active(run); err != nil {
 		return err
-	} else if active {
+	} else if active || c.Site.OlderScheduler() { // which may have work in another run, and cannot read on
 		// The request is recorded, so an interrupt comes too late for it, and is for the caller's next step.
 		if err := c.Site.Wake(context.WithoutCancel(ctx)); err != nil {
 			return err

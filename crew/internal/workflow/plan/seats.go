@@ -36,7 +36,7 @@ func Pair(f *flow.Flow) (p Pairing, err error) {
 // Unlike returns the seats that share no family with the others, or all if there is none.
 func Unlike(terms *ledger.Terms, seats []tickets.Seat, others ...tickets.Seat) []tickets.Seat {
 	apart := slices.DeleteFunc(slices.Clone(seats), func(s tickets.Seat) bool {
-		return slices.ContainsFunc(others, func(o tickets.Seat) bool { return sched.Kin(terms, o.Agent, s.Agent) })
+		return slices.ContainsFunc(others, func(o tickets.Seat) bool { return sched.SameFamily(terms, o.Agent, s.Agent) })
 	})
 	if len(apart) == 0 {
 		return seats

@@ -103,7 +103,7 @@ func separates(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 // SeatPanel returns one of the reviewers from each family, up to three.
 func SeatPanel(terms *ledger.Terms, reviewers []tickets.Seat) (panel []tickets.Seat, err error) {
 	for _, s := range reviewers {
-		if len(panel) < maxPanel && !slices.ContainsFunc(panel, func(o tickets.Seat) bool { return sched.Kin(terms, o.Agent, s.Agent) }) {
+		if len(panel) < maxPanel && !slices.ContainsFunc(panel, func(o tickets.Seat) bool { return sched.SameFamily(terms, o.Agent, s.Agent) }) {
 			panel = append(panel, s)
 		}
 	}
