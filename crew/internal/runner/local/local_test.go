@@ -1,0 +1,27 @@
+package local_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/foreman/foreman/crew/internal/repo/gittest"
+	"github.com/foreman/foreman/crew/internal/runner"
+	"github.com/foreman/foreman/crew/internal/runner/local"
+	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/crew/internal/runner/runnertest"
+)
+
+// TestMain lets the test binary play the supervisor.
+func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == step.Word {
+		os.Exit(step.Supervise(os.Args[2], nil))
+	}
+	os.Exit(m.Run())
+}
+
+func TestConformance(t *testing.T) {
+	runnertest.Run(t, func(r *gittest.Repo) runner.Runner {
+		return local.New(r.Open(), filepath.Join(r.Home, "state"), filepath.Join(r.Home, "cache"))
+	})
+}

@@ -1,0 +1,252 @@
+// Package runnertest is the conformance suite that every runner must pass.
+package runnertest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/foreman/foreman/crew/internal/repo/gittest"
+	"github.com/foreman/foreman/crew/internal/runner"
+)
+
+// Run checks a runner. open returns a new value for the same repository each time, as another
+// process would get. Its workspaces need sh, git, cat, rm and sleep in /usr/bin or /bin.
+func Run(t *testing.T, open func(*gittest.Repo) runner.Runner) {
+	for name, check := range map[string]func(*rig){
+		"leases": leases, "reset and setup": resetAndSetup, "steps": steps, "adoption": adoption,
+		"stopping": stopping, "snapshots": snapshots, "files": files,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo := gittest.New(t, "a.txt", "one\n", ".gitignore", "ignored\n")
+			r := &rig{T: t, ctx: t.Context(), repo: repo, open: func() runner.Runner { return open(repo) }, steps: t.TempDir()}
+			defer r.tidy()
+			check(r)
+		})
+	}
+}
+
+func leases(r *rig) {
+	first, second := r.acquire("first", runner.Work, "").Lease(), r.acquire("second", runner.Work, "").Lease()
+	r.equal("two owners share a slot or a token", first.Slot == second.Slot || first.Token == second.Token, false)
+	r.equal("the lease that is acquired again", r.acquire("first", runner.Work, "").Lease(), first)
+	old := must(r.open().Adopt(r.ctx, runner.Claim{Owner: "second", Dir: second.Dir}))
+	r.equal("the adopted lease", old.Lease(), second)
+
+	for _, owner := range []string{"first", "second", "second"} {
+		r.release(owner)
+	}
+	_, err := r.open().Adopt(r.ctx, runner.Claim{Owner: "second"})
+	r.equal("adopting a released workspace gives ErrNoLease", errors.Is(err, runner.ErrNoLease), true)
+	check := r.acquire("check", runner.Check, second.Dir).Lease()
+	r.equal("a check got a worker's slot", check.Slot == first.Slot || check.Slot == second.Slot, false)
+	again := r.acquire("second", runner.Work, second.Dir)
+	r.equal("the preferred folder", again.Lease().Dir, second.Dir)
+	r.equal("the old lease is gone", old.Health(r.ctx).Gone, true)
+	r.equal("the old lease cannot reset", errors.Is(old.Reset(r.ctx, runner.State{Head: r.repo.Head()}), runner.ErrNoLease), true)
+
+	r.ok(r.open().Trim(r.ctx, 0))
+	r.equal("leases after a trim", len(must(r.open().Leases(r.ctx))), 2)
+	r.equal("a trim took a leased workspace", again.Health(r.ctx).Gone, false)
+}
+
+func resetAndSetup(r *rig) {
+	setups := 0
+	prepare := func(owner string) runner.Workspace {
+		w := r.acquire(owner, runner.Work, "")
+		r.ok(w.SetUp(r.ctx, []string{"install"}, nil, func() error {
+			setups++
+			r.sh(w, owner+"-setup", "echo made >made.txt; echo setup >a.txt")
+			return nil
+		}))
+		return w
+	}
+	w := prepare("first")
+	r.equal("what setup made", w.Supplied(), []string{"made.txt"})
+	r.equal("setup counts as a change", must(w.Changed(r.ctx, "")), false)
+	r.sh(w, "edit", "echo two >a.txt; echo x >new.txt; echo x >ignored")
+	r.equal("an edit counts as a change", must(w.Changed(r.ctx, "")), true)
+	r.equal("a.txt after the same reset again", r.sh(prepare("first"), "same", "cat a.txt"), "two\n")
+	r.ok(w.Undo(r.ctx))
+	r.equal("files after Undo", r.sh(w, "undone", "cat a.txt new.txt"), "one\nx\n")
+
+	r.release("first")
+	r.equal("the next owner's files", r.sh(prepare("second"), "list", "echo *"), "a.txt made.txt\n")
+	r.equal("runs of setup", setups, 1)
+}
+
+func steps(r *rig) {
+	w := r.acquire("owner", runner.Check, "")
+	c := shell(`cat; echo "$SECRET" >seen; echo warning >&2; exit 3`)
+	c.Stdin, c.Env = "input\n", append(c.Env, "SECRET=opensesame")
+	exit := must(w.Run(r.ctx, r.step("gate"), just(c)))
+	r.equal("the exit", []any{exit.End, exit.Code, r.step("gate").Tail(100)}, []any{runner.Exited, 3, "input\nwarning\n"})
+	r.equal("the variable", r.sh(w, "seen", "cat seen"), "opensesame\n")
+	r.equal("the recorded result", must(w.Run(r.ctx, r.step("gate"), r.never)), exit)
+	for _, file := range must(filepath.Glob(filepath.Join(string(r.step("gate")), "*"))) {
+		data, _ := os.ReadFile(file) // it may be a folder
+		r.equal(file+" holds a variable's value", strings.Contains(string(data), "opensesame"), false)
+	}
+
+	c.Kind, c.Format = runner.Agent, "words"
+	must(w.Run(r.ctx, r.step("agent"), just(c)))
+	r.equal("an agent's output", r.step("agent").Tail(100), "input\n")
+	r.equal("an agent's errors", string(must(os.ReadFile(r.step("agent").Stderr()))), "warning\n")
+	r.equal("an agent's format", must(r.step("agent").Inspect()).Format, "words")
+
+	c.Argv = []string{"no-such-program"}
+	r.equal("a missing program", must(w.Run(r.ctx, r.step("missing"), just(c))).End, runner.NotStarted)
+	c = shell("sleep 600")
+	c.Timeout = 50 * time.Millisecond
+	r.equal("a slow program", must(w.Run(r.ctx, r.step("slow"), just(c))).End, runner.TimedOut)
+	r.equal("the user's own command", string(must(w.Terminal(shell("cat a.txt")).Output())), "one\n")
+}
+
+func adoption(r *rig) {
+	first := r.background(r.ctx, r.acquire("owner", runner.Work, ""), "work")
+	w := must(r.open().Adopt(r.ctx, runner.Claim{Owner: "owner"}))
+	r.equal("the running step has an exit", must(r.step("work").Inspect()).Exit != nil, false)
+	go func() { _ = w.WriteFile(r.ctx, path.Join(w.Lease().Dir, "go"), strings.NewReader("")) }()
+	r.equal("the adopted step succeeded", must(w.Run(r.ctx, r.step("work"), r.never)).OK(), true)
+	r.equal("its first caller agrees", (<-first).OK(), true)
+	r.equal("its output", r.step("work").Tail(100), "started\n")
+}
+
+func stopping(r *rig) {
+	w := r.acquire("owner", runner.Work, "")
+	ctx, cancel := context.WithCancel(r.ctx)
+	cancelled, stopped := r.background(ctx, w, "cancelled"), r.background(r.ctx, w, "stopped")
+	cancel()
+	r.ok(r.open().Stop(r.ctx, r.step("stopped")))
+	r.equal("the ends", []runner.End{(<-cancelled).End, (<-stopped).End}, []runner.End{runner.Stopped, runner.Stopped})
+	r.equal("a step that is cancelled beforehand", must(w.Run(ctx, r.step("late"), just(shell("true")))).End, runner.Stopped)
+	r.equal("it counts as started", r.step("late").Started(), false)
+}
+
+func snapshots(r *rig) {
+	w, base := r.acquire("owner", runner.Work, ""), r.repo.Head()
+	saved := func(live bool) string {
+		snap := must(w.Snapshot(r.ctx, runner.Snapshot{Base: base, Exclude: []string{"private"}, Message: "Work", Live: live}))
+		return r.repo.Git("diff", "--name-status", base, snap.Commit)
+	}
+	r.sh(w, "edit", `echo two >a.txt; git -c user.name=A -c user.email=a@example.com commit -qam Own; for f in new private ignored; do echo x >$f; done`)
+	r.equal("the workspace's own commit", r.repo.Git("log", "-1", "--format=%s", must(w.Head(r.ctx))), "Own")
+	r.equal("the live snapshot", saved(true), "M\ta.txt\nA\tnew")
+	r.equal("the index after it", r.sh(w, "index", "git diff --cached --name-only"), "")
+	r.equal("damaged", w.Health(r.ctx).Damaged, false)
+
+	r.sh(w, "damage", "rm -rf .git")
+	health := w.Health(r.ctx)
+	r.equal("damaged and gone", []bool{health.Damaged, health.Gone}, []bool{true, false})
+	r.equal("the snapshot of a damaged workspace", saved(false), "M\ta.txt\nA\tnew")
+	r.equal("the user's checkout", r.repo.Git("status", "--porcelain")+r.repo.Head(), base)
+}
+
+func files(r *rig) {
+	w := r.acquire("owner", runner.Work, "")
+	scratch := w.Lease().Scratch
+	r.repo.Write("attached/deep/b.txt", "copied\n")
+	r.ok(w.WriteFile(r.ctx, path.Join(scratch, "in", "a.txt"), strings.NewReader("written\n")))
+	r.ok(w.CopyIn(r.ctx, path.Join(scratch, "folder"), r.repo.Path("attached")))
+	r.ok(w.MkdirAll(r.ctx, path.Join(scratch, "out")))
+	r.sh(w, "use", `cd "$1" && cat in/a.txt folder/deep/b.txt >out/both`, scratch)
+	r.equal("what the command wrote", string(must(w.ReadFile(r.ctx, path.Join(scratch, "out", "both")))), "written\ncopied\n")
+
+	r.release("owner")
+	_, err := r.acquire("owner", runner.Work, "").ReadFile(r.ctx, path.Join(scratch, "out", "both"))
+	r.equal("the scratch folder went with its lease", errors.Is(err, os.ErrNotExist), true)
+}
+
+// rig is one check's repository and runner.
+type rig struct {
+	*testing.T
+	ctx   context.Context
+	repo  *gittest.Repo
+	open  func() runner.Runner
+	steps string
+}
+
+// acquire returns a workspace that is reset to the repository's HEAD.
+func (r *rig) acquire(owner string, use runner.Use, prefer string) runner.Workspace {
+	w := must(r.open().Acquire(r.ctx, runner.Claim{Owner: owner}, use, prefer))
+	r.ok(w.Reset(r.ctx, runner.State{Head: r.repo.Head()}))
+	return w
+}
+
+func (r *rig) release(owner string) { r.ok(r.open().Release(r.ctx, runner.Claim{Owner: owner})) }
+
+// tidy leaves no process and no workspace behind, even after a failure.
+func (r *rig) tidy() {
+	for _, s := range runner.Steps(r.steps) {
+		r.ok(r.open().Stop(r.ctx, s))
+	}
+	for _, l := range must(r.open().Leases(r.ctx)) {
+		r.release(l.Owner)
+	}
+	r.ok(r.open().Trim(r.ctx, 0))
+}
+
+func (r *rig) step(name string) runner.Step { return runner.Step(filepath.Join(r.steps, name)) }
+
+// sh runs a script that must succeed, and returns its output.
+func (r *rig) sh(w runner.Workspace, name, script string, args ...string) string {
+	r.Helper()
+	if exit := must(w.Run(r.ctx, r.step(name), just(shell(script, args...)))); !exit.OK() {
+		r.Fatalf("%s: %+v\n%s", script, exit, r.step(name).Tail(1000))
+	}
+	return r.step(name).Tail(1000)
+}
+
+// background starts a step that runs until the file "go" exists. It returns once the step's output can be read.
+func (r *rig) background(ctx context.Context, w runner.Workspace, name string) <-chan runner.Exit {
+	ended := make(chan runner.Exit, 1)
+	go func() {
+		exit, _ := w.Run(ctx, r.step(name), just(shell("echo started; until [ -e go ]; do sleep 0.02; done"))) // an error gives no End
+		ended <- exit
+	}()
+	for r.step(name).Tail(100) == "" && len(ended) == 0 {
+		time.Sleep(5 * time.Millisecond)
+	}
+	return ended
+}
+
+func (r *rig) never() (runner.Command, error) {
+	return runner.Command{}, errors.New("the step was started a second time")
+}
+
+func (r *rig) ok(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) equal(what string, got, want any) {
+	r.Helper()
+	if !reflect.DeepEqual(got, want) {
+		r.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func shell(script string, args ...string) runner.Command {
+	return runner.Command{Kind: runner.Gate, Argv: append([]string{"/bin/sh", "-c", script, "sh"}, args...), Env: []string{"PATH=/usr/bin:/bin"}}
+}
+
+func just(c runner.Command) func() (runner.Command, error) {
+	return func() (runner.Command, error) { return c, nil }
+}
+
+// must returns v. A panic fails the test at the caller's line, and lets calls nest.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
