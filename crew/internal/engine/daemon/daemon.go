@@ -5,7 +5,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -17,18 +16,17 @@ import (
 	"github.com/foreman/foreman/crew/internal/workflow/flow"
 )
 
-// longestNap bounds a timer. Timers stand still while the machine sleeps, and a reset does not.
-const longestNap = time.Minute
+// longestWait bounds a timer. Timers stand still while the machine sleeps, but the end of an agent's usage limit still comes.
+const longestWait = time.Minute
 
 type daemon struct {
 	*site.Site
 	kinds []flow.Runner
 
-	tries    map[string]context.CancelFunc // being performed, by owner
-	flows    map[string]bool               // being hosted
-	seen     map[string]bool               // runs that were checked against git
+	runs     map[string]*runState
+	logged   map[string]bool // the errors that are in the log
 	finished chan outcome
-	failed   chan error
+	failed   chan failure
 	pages    *pages
 	awake    func() // lets the machine sleep again
 }
@@ -43,12 +41,11 @@ func Serve(ctx context.Context, s *site.Site, kinds []flow.Runner) error {
 	if _, err := life.WriteAt(fmt.Appendf(nil, "%-10d\n", os.Getpid()), 0); err != nil {
 		return err
 	}
-	// Leaving must not stop the steps, so their contexts do not descend from this one.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	d := &daemon{
-		Site: s, kinds: kinds, tries: map[string]context.CancelFunc{}, flows: map[string]bool{}, seen: map[string]bool{},
-		finished: make(chan outcome, 256), failed: make(chan error, 1), pages: newPages(ctx, s),
+		Site: s, kinds: kinds, runs: map[string]*runState{}, logged: map[string]bool{},
+		finished: make(chan outcome, 256), failed: make(chan failure), pages: newPages(ctx, s),
 	}
 	err = d.loop(ctx, life)
 	if site.DiskFull(err) {
@@ -65,26 +62,25 @@ func (d *daemon) loop(ctx context.Context, life *lock.Lock) error {
 	if err := d.releaseStale(ctx); err != nil {
 		log.Print(err)
 	}
-	var results []outcome
 	var unwatched chan struct{} // closed when the last dashboard has gone
 	for {
-		state, err := d.turn(ctx, results)
-		if results = nil; err != nil {
+		active, wake, err := d.turn(ctx)
+		if err != nil {
 			return err
 		}
-		if d.awake != nil && !state.active && lock.Shared(d.ViewerLock()) {
+		if d.awake != nil && !active && lock.Shared(d.ViewerLock()) {
 			go d.trim(ctx) // the work has ended, but a dashboard may keep this process for days
 		}
-		d.keepAwake(state.active)
-		if !state.active && unwatched == nil {
+		d.keepAwake(active)
+		if !active && unwatched == nil {
 			if left, err := d.leave(ctx, life); left || err != nil {
 				return err
 			}
 			unwatched = d.awaitViewers(ctx)
 		}
 		var alarm <-chan time.Time
-		if !state.wake.IsZero() {
-			alarm = time.After(min(time.Until(state.wake), longestNap))
+		if !wake.IsZero() {
+			alarm = time.After(min(time.Until(wake), longestWait))
 		}
 		select {
 		case <-changed:
@@ -92,30 +88,34 @@ func (d *daemon) loop(ctx context.Context, life *lock.Lock) error {
 		case <-unwatched:
 			unwatched = nil
 		case o := <-d.finished:
-			for results = append(results, o); len(d.finished) > 0; {
-				results = append(results, <-d.finished)
+			err = d.accept(o)
+			for err == nil && len(d.finished) > 0 { // results that come together share a turn
+				err = d.accept(<-d.finished)
 			}
-		case err := <-d.failed:
-			return err
+		case f := <-d.failed:
+			err = d.contain(f)
 		case <-ctx.Done():
 			return nil
+		}
+		if err != nil {
+			return err
 		}
 	}
 }
 
-// leave gives up the scheduler's place, unless a dashboard is open or work has
-// come. It looks behind the door lock, which a client takes after recording a request.
+// leave gives up the scheduler's place, unless a dashboard is open or work has come. Its last look
+// for work is under the startup lock, which a client takes after recording a request.
 func (d *daemon) leave(ctx context.Context, life *lock.Lock) (bool, error) {
 	if lock.Shared(d.ViewerLock()) {
 		return false, nil
 	}
 	d.pages.flush()
 	d.trim(ctx)
-	door, err := lock.Take(ctx, d.DoorLock())
+	startup, err := lock.Take(ctx, d.StartupLock())
 	if err != nil {
 		return false, err
 	}
-	defer door.Release()
+	defer startup.Release()
 	// An edit on a page is a request too, and nobody else would come to act on it.
 	resume := d.pages.finish()
 	if idle, err := d.idle(); !idle || lock.Shared(d.ViewerLock()) {
@@ -129,7 +129,7 @@ func (d *daemon) leave(ctx context.Context, life *lock.Lock) (bool, error) {
 func (d *daemon) idle() (bool, error) {
 	runs, err := d.liveRuns()
 	for _, run := range runs {
-		if active, err := d.Active(run); active || err != nil {
+		if active, err := d.Active(run); active && !d.stuck(run) || err != nil {
 			return false, err
 		}
 	}
@@ -140,9 +140,8 @@ func (d *daemon) awaitViewers(ctx context.Context) chan struct{} {
 	gone := make(chan struct{})
 	go func() {
 		l, err := lock.Take(ctx, d.ViewerLock())
-		if l.Release(); err != nil {
-			d.fail(err)
-		}
+		l.Release()
+		d.report(ctx, failure{err: err})
 		close(gone)
 	}()
 	return gone
@@ -155,14 +154,5 @@ func (d *daemon) keepAwake(wanted bool) {
 	} else if !wanted && d.awake != nil {
 		d.awake()
 		d.awake = nil
-	}
-}
-
-func (d *daemon) fail(err error) {
-	if err != nil && !errors.Is(err, context.Canceled) {
-		select {
-		case d.failed <- err:
-		default:
-		}
 	}
 }

@@ -20,50 +20,95 @@ type outcome struct {
 	result ledger.Result
 }
 
-type state struct {
-	active bool
-	wake   time.Time
+// runState is what this process remembers of one run.
+type runState struct {
+	reconciled bool                          // the run has been compared with git
+	tries      map[string]context.CancelFunc // stops each try that it took up and has not recorded, by owner
+	results    []outcome                     // of those tries that have ended
+	flows      map[string]bool               // the workflows that it took up
+
+	failedAt    int // the journal's length at the run's last error, or zero
+	failedFlows []string
 }
 
-// turn records results, lets the core decide for every live run, and acts on what it recorded.
-func (d *daemon) turn(ctx context.Context, results []outcome) (state, error) {
-	var s state
-	if err := d.recordAvailability(results); err != nil {
-		return s, err
+func (d *daemon) state(run string) *runState {
+	if d.runs[run] == nil {
+		d.runs[run] = &runState{tries: map[string]context.CancelFunc{}, flows: map[string]bool{}}
 	}
+	return d.runs[run]
+}
+
+// accept takes the result of a try, for the next turn to record.
+func (d *daemon) accept(o outcome) error {
+	r := d.state(o.run)
+	r.results = append(r.results, o)
+	seat := o.job.Last().Seat
+	if seat.IsZero() {
+		return nil
+	}
+	repo, err := d.Store.Repo()
+	if err != nil {
+		return err
+	}
+	return d.Store.Record(sched.Availability(repo, seat, &o.result, time.Now())...)
+}
+
+// forgetResults drops the results that were accepted, and their tries.
+func (r *runState) forgetResults() {
+	for _, o := range r.results {
+		owner := perform.Claim(o.run, o.job).Owner
+		r.tries[owner]()
+		delete(r.tries, owner)
+	}
+	r.results = nil
+}
+
+// turn lets the core decide for every live run, and acts on what it recorded. It reports whether
+// any run has work, and when the next turn is due if nothing else happens.
+func (d *daemon) turn(ctx context.Context) (active bool, wake time.Time, err error) {
 	runs, err := d.liveRuns()
 	if err != nil {
-		return s, err
+		return false, wake, err
 	}
 	for i, run := range runs {
 		world, err := d.World(runs[:i], runs[i+1:])
 		if err != nil {
-			return s, err
+			return false, wake, err
 		}
-		var wake time.Time
-		if runs[i], wake, err = d.decide(ctx, run, world, results); err != nil {
-			return s, err
+		due, err := d.decide(ctx, run, world)
+		if err := d.contain(failure{run: run.ID, err: err}); err != nil {
+			return false, wake, err
 		}
-		if !wake.IsZero() && (s.wake.IsZero() || wake.Before(s.wake)) {
-			s.wake = wake
+		if !due.IsZero() && (wake.IsZero() || due.Before(wake)) {
+			wake = due
 		}
-		d.act(ctx, runs[i])
-		if sched.Active(runs[i], world, time.Now()) {
-			s.active = true
-		} else if !runs[i].Open() {
+		if run, err = d.Store.Journal(run.ID).Read(); err != nil {
+			continue // the next turn leaves it out
+		}
+		runs[i] = run
+		d.act(ctx, run)
+		if sched.Active(run, world, time.Now()) {
+			active = active || !d.stuck(run)
+		} else if !run.Open() {
 			if err := d.Store.Record(ledger.RepoEvent{Run: &ledger.RunEntry{ID: run.ID, Target: run.Target, Retired: true}}); err != nil {
-				return s, err
+				return false, wake, err
 			}
 		}
 	}
-	// A run that cannot be read takes no result. Should it be mended, the try is performed again, from its records.
-	for _, o := range results {
-		if !slices.ContainsFunc(runs, func(r *ledger.Run) bool { return r.ID == o.run }) {
-			d.forget(perform.Claim(o.run, o.job).Owner)
+	// A run that cannot be read takes no result. If it is mended, the try is performed again, from its records.
+	for id, r := range d.runs {
+		if !slices.ContainsFunc(runs, func(run *ledger.Run) bool { return run.ID == id }) {
+			r.forgetResults()
 		}
 	}
 	d.pages.show(runs)
-	return s, nil
+	return active, wake, nil
+}
+
+// stuck reports whether a run is failing and has no try under way, so that the scheduler need not stay for it.
+func (d *daemon) stuck(run *ledger.Run) bool {
+	r := d.state(run.ID)
+	return r.failing(run) && len(r.tries) == len(r.results)
 }
 
 // liveRuns reads the runs that are not retired. A damaged one must not stop the others.
@@ -75,82 +120,60 @@ func (d *daemon) liveRuns() (runs []*ledger.Run, err error) {
 		}
 		if run, err := d.Store.Journal(e.ID).Read(); err == nil {
 			runs = append(runs, run)
-		} else if !d.seen[err.Error()] {
-			d.seen[err.Error()] = true
-			log.Print(err)
+		} else {
+			d.logOnce(err)
 		}
 	}
-	// Runs with the fewest gates running go first, so that a place which one frees is not always its own again.
+	// Runs with the fewest gates running go first, so that the run which frees a place at the gates does not always get it back.
 	slices.SortStableFunc(runs, func(a, b *ledger.Run) int { return site.Gating(a) - site.Gating(b) })
 	return runs, err
 }
 
-func (d *daemon) recordAvailability(results []outcome) error {
-	for _, o := range results {
-		repo, err := d.Store.Repo()
-		if err != nil {
-			return err
-		}
-		if seat := o.job.Last().Seat; !seat.IsZero() {
-			if err := d.Store.Record(sched.Availability(repo, seat, &o.result, time.Now())...); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // decide records a run's results and all that follows from them as one journal line.
-func (d *daemon) decide(ctx context.Context, run *ledger.Run, world sched.World, results []outcome) (*ledger.Run, time.Time, error) {
-	j := d.Store.Journal(run.ID)
-	if !d.seen[run.ID] {
-		d.seen[run.ID] = true
+// After an error the results are kept, and the next turn tries again.
+func (d *daemon) decide(ctx context.Context, run *ledger.Run, world sched.World) (wake time.Time, err error) {
+	r, j := d.state(run.ID), d.Store.Journal(run.ID)
+	r.retryIfResumed(run)
+	if !r.reconciled {
+		r.reconciled = true
 		if err := d.Reconcile(ctx, j); err != nil {
-			return nil, time.Time{}, err
+			return wake, err
 		}
 	}
-	results = slices.DeleteFunc(slices.Clone(results), func(o outcome) bool { return o.run != run.ID })
-	var wake time.Time
-	err := j.Update(func(tx *ledger.Tx) error {
-		for _, o := range results {
+	err = j.Update(func(tx *ledger.Tx) error {
+		for _, o := range r.results {
 			sched.Finish(tx, world, o.job.Name, o.result)
 		}
 		wake = sched.Next(tx, world)
 		return nil
 	})
 	if err != nil {
-		return nil, wake, err
+		return time.Now().Add(longestWait), err
 	}
-	for _, o := range results {
-		claim := perform.Claim(run.ID, o.job)
-		d.forget(claim.Owner)
-		if err := perform.Release(ctx, d.Site, claim, o.job, &o.result); err != nil {
+	for _, o := range r.results {
+		if err := perform.Release(ctx, d.Site, perform.Claim(run.ID, o.job), o.job, &o.result); err != nil {
 			log.Print(err)
 		}
 	}
-	run, err = j.Read()
-	return run, wake, err
+	r.forgetResults()
+	return wake, nil
 }
 
-func (d *daemon) forget(owner string) {
-	d.tries[owner]()
-	delete(d.tries, owner)
-}
-
-// act performs every running try that this process is not performing yet. After
-// a crash that is how live steps are adopted.
+// act takes up every running try and workflow that this process has not taken up yet,
+// and stops the tries that are to stop. After a crash, this is how live steps are adopted.
 func (d *daemon) act(ctx context.Context, run *ledger.Run) {
-	journal := d.Store.Journal(run.ID)
+	r, journal := d.state(run.ID), d.Store.Journal(run.ID)
 	for _, job := range run.Jobs {
 		if !job.Running() {
 			continue
 		}
 		owner := perform.Claim(run.ID, job).Owner
-		stop, performing := d.tries[owner]
+		stop, performing := r.tries[owner]
 		var stopped context.Context
 		if !performing {
+			// Steps go on when the scheduler leaves, so this context does not descend from ctx.
 			stopped, stop = context.WithCancel(context.Background())
-			d.tries[owner] = stop
+			r.tries[owner] = stop
 		}
 		if job.Last().Stop != "" {
 			stop()
@@ -158,7 +181,7 @@ func (d *daemon) act(ctx context.Context, run *ledger.Run) {
 		if !performing {
 			go func() {
 				if result, err := perform.Do(stopped, d.Site, journal, run, job); err != nil {
-					d.fail(err)
+					d.report(ctx, failure{err: err})
 				} else {
 					d.finished <- outcome{run.ID, job, result}
 				}
@@ -166,23 +189,9 @@ func (d *daemon) act(ctx context.Context, run *ledger.Run) {
 		}
 	}
 	for _, f := range run.Flows {
-		if key := run.ID + "/" + f.ID; f.End == nil && !d.flows[key] {
-			d.flows[key] = true
-			go func() { d.fail(flow.Host(ctx, d.Site, journal, f.ID, d.kinds)) }()
+		if f.End == nil && !r.flows[f.ID] {
+			r.flows[f.ID] = true
+			go func() { d.report(ctx, failure{run.ID, f.ID, flow.Host(ctx, d.Site, journal, f.ID, d.kinds)}) }()
 		}
-	}
-}
-
-// holdAll says in every open run that the disk is full, if there is room to say so.
-// Tries stay open, and are taken up where they were when the run is resumed.
-func (d *daemon) holdAll(cause error) {
-	runs, _ := d.liveRuns()
-	for _, run := range runs {
-		_ = d.Store.Journal(run.ID).Update(func(tx *ledger.Tx) error {
-			if tx.Run.Open() {
-				sched.Hold(tx, sched.DiskFull(perform.DiskFullText(cause.Error())))
-			}
-			return nil
-		})
 	}
 }

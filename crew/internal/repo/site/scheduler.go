@@ -24,9 +24,9 @@ const SchedulerWord = "__scheduler"
 // LifeLock is held by the scheduler for life, and holds its pid.
 func (s *Site) LifeLock() string { return filepath.Join(s.Store.Dir(), "scheduler.lock") }
 
-// DoorLock is held while a scheduler is started, and while one looks a last time
+// StartupLock is held while a scheduler is started, and while one looks a last time
 // for work and leaves. A request recorded before Wake is therefore always seen.
-func (s *Site) DoorLock() string { return filepath.Join(s.Store.Dir(), "door.lock") }
+func (s *Site) StartupLock() string { return filepath.Join(s.Store.Dir(), "door.lock") }
 
 // ViewerLock is shared by the dashboards, which keep the scheduler from leaving.
 func (s *Site) ViewerLock() string { return filepath.Join(s.Store.Dir(), "viewers.lock") }
@@ -48,11 +48,11 @@ func (s *Site) Wake(ctx context.Context) error {
 	if err := s.endOlderScheduler(ctx); err != nil {
 		return err
 	}
-	door, err := lock.Take(ctx, s.DoorLock())
+	startup, err := lock.Take(ctx, s.StartupLock())
 	if err != nil {
 		return err
 	}
-	defer door.Release()
+	defer startup.Release()
 	if lock.Taken(s.LifeLock()) {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (s *Site) Wake(ctx context.Context) error {
 	}
 	// It writes its pid once it holds its lock, within milliseconds.
 	for wait := time.Millisecond; wait < 8*time.Second; wait += wait / 4 {
-		ended := syscall.Kill(pid, 0) != nil // only a question; and asked first, as it may come, write and go
+		ended := syscall.Kill(pid, 0) != nil // signal 0 only asks; ask before reading, since it may start, write and leave in between
 		if data, _ := os.ReadFile(s.LifeLock()); strings.TrimSpace(string(data)) == strconv.Itoa(pid) || s.Scheduler() != 0 {
 			return nil
 		}
@@ -101,7 +101,7 @@ func (s *Site) Tend(ctx context.Context, j *ledger.Journal) error {
 		if run.Seq != seq {
 			deaths, seq = 0, run.Seq
 		}
-		if deaths >= maxDeaths && run.Hold != nil && run.Hold.Code == ledger.DiskFull {
+		if deaths >= maxDeaths && run.Hold != nil && (run.Hold.Code == ledger.DiskFull || run.Hold.Code == ledger.Broken) {
 			return refuse.Guard("%s", run.Hold.Text)
 		} else if deaths >= maxDeaths {
 			return s.errScheduler("keeps stopping")
