@@ -48,6 +48,7 @@ type sandbox struct {
 	Required    bool `json:"failIfUnavailable"`
 	AutoAllow   bool `json:"autoAllowBashIfSandboxed"`
 	Unsandboxed bool `json:"allowUnsandboxedCommands"`
+	Trustd      bool `json:"enableWeakerNetworkIsolation,omitempty"` // read only on macOS
 	Filesystem  struct {
 		AllowWrite []string `json:"allowWrite,omitempty"`
 		DenyWrite  []string `json:"denyWrite,omitempty"`
@@ -152,6 +153,8 @@ func allowWorker(c adapter.Call, read []string, s *settingsFile) ([]string, erro
 	s.Sandbox.Network.Loopback = true
 	if c.Network {
 		s.Sandbox.Network.Domains = []string{"*"}
+		// Go checks certificates through this macOS service. It is a way out, so it opens only with the network.
+		s.Sandbox.Trustd = true
 	}
 	caches, err := c.SandboxVars()
 	return append(vars, caches...), err

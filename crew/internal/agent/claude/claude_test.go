@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -118,6 +119,23 @@ func BenchmarkWatch(b *testing.B) {
 		w := adapter.NewWatch(Adapter{})
 		for line := range bytes.Lines(stream) {
 			w.Line(line)
+		}
+	}
+}
+
+func TestCertificateServiceOpensOnlyWithTheNetwork(t *testing.T) {
+	for _, network := range []bool{false, true} {
+		c := adapter.Call{
+			Machine: adapter.Local, Agent: ledger.Agent{Sandbox: true}, Write: true, Network: network, Prompt: "Do it.",
+			Dir: t.TempDir(), Scratch: t.TempDir(), Cache: t.TempDir(),
+		}
+		var p adapter.Process
+		if err := (Adapter{}).Prepare(c, &p); err != nil {
+			t.Fatal(err)
+		}
+		data, err := os.ReadFile(p.Argv[slices.Index(p.Argv, "--settings")+1])
+		if err != nil || bytes.Contains(data, []byte(`"enableWeakerNetworkIsolation":true`)) != network {
+			t.Errorf("with network %t: %s, %v", network, data, err)
 		}
 	}
 }

@@ -4,12 +4,9 @@ package codex
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
-	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )
@@ -28,11 +25,6 @@ func (Adapter) CanResume(s ledger.Session, _ string) bool { return adapter.IsUUI
 // NewStream implements adapter.Adapter.
 func (Adapter) NewStream() adapter.Stream { return &stream{} }
 
-// offline routes a sandbox's network through a proxy that allows no host.
-// Turning the network off instead forbids every socket, and so breaks tests that
-// listen on loopback and Node's child processes. Probe checks that it holds.
-const offline = "features.network_proxy={enabled=true,allow_local_binding=true}"
-
 // Prepare implements adapter.Adapter.
 func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	if c.OnlyAllowed() {
@@ -40,14 +32,9 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 			"see `foreman doctor`, or set `shell: open`")
 	}
 	// A user's allow rule lifts a command out of the sandbox, hence --ignore-rules.
-	p.Argv = append(p.Argv, "exec", "--json", "-C", c.Dir, "--ignore-rules")
+	p.Argv = append(p.Argv, "exec", "--json", "-C", withRealParent(c.Machine, c.Dir), "--ignore-rules")
 	p.Argv = append(p.Argv, seatFlags(c.Seat)...)
-	set := func(settings ...string) {
-		for _, setting := range settings {
-			p.Argv = append(p.Argv, "-c", setting)
-		}
-	}
-	set("agents.enabled=false",
+	configure(p, "agents.enabled=false",
 		"allow_login_shell=false", // a profile may replace PATH
 		`approval_policy="never"`,
 		"features.unbounded_connection_retries=false",
@@ -59,43 +46,12 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	if resolved, err := c.Machine.EvalSymlinks(c.Dir); err == nil && resolved != c.Dir {
 		untrusted += "," + adapter.QuoteTOML(resolved) + `={trust_level="untrusted"}`
 	}
-	set("projects={" + untrusted + "}")
+	configure(p, "projects={"+untrusted+"}")
 
 	if c.Write && !c.Confined() {
 		p.Argv = append(p.Argv, "-s", "danger-full-access")
-	} else {
-		vars, err := c.SandboxVars()
-		if err != nil {
-			return err
-		}
-		tmp := filepath.Join(c.Scratch, "tmp")
-		if err := c.Machine.MkdirAll(tmp); err != nil {
-			return err
-		}
-		vars = append(vars, "TMPDIR="+tmp)
-		p.Env = environ.Set(p.Env, vars...)
-		for _, entry := range vars {
-			// The user's policy may keep the process's variables from commands.
-			name, value, _ := strings.Cut(entry, "=")
-			set("shell_environment_policy.set." + name + "=" + adapter.QuoteTOML(value))
-		}
-		if c.Write {
-			p.Argv = append(p.Argv, "-s", "workspace-write")
-			set("sandbox_workspace_write.writable_roots=["+adapter.QuoteTOML(tmp)+","+adapter.QuoteTOML(c.Cache)+"]",
-				"sandbox_workspace_write.exclude_slash_tmp=true",
-				"sandbox_workspace_write.network_access=true")
-		} else {
-			// Unlike -s read-only, a profile leaves room to build and run tests.
-			set(`default_permissions="foreman"`,
-				`permissions.foreman.filesystem={":root"="read",`+adapter.QuoteTOML(tmp)+`="write",`+adapter.QuoteTOML(c.Cache)+`="write"}`,
-				fmt.Sprintf("permissions.foreman.network.enabled=%t", c.Agent.Sandbox),
-				"features.apps=false", "features.plugins=false")
-		}
-		if c.Write && c.Network {
-			set("features.network_proxy=false")
-		} else {
-			set(offline)
-		}
+	} else if err := confine(c, p); err != nil {
+		return err
 	}
 
 	// Every flag comes before the subcommand, which refuses some of them.
@@ -106,10 +62,10 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 			return err
 		}
 		if target != "-" && c.Prompt != "" {
-			set("developer_instructions=" + adapter.QuoteTOML(c.Prompt))
+			configure(p, "developer_instructions="+adapter.QuoteTOML(c.Prompt))
 		}
 		if c.Seat.Model != "" {
-			set("review_model=" + adapter.QuoteTOML(c.Seat.Model))
+			configure(p, "review_model="+adapter.QuoteTOML(c.Seat.Model))
 		}
 		p.Argv, p.Stdin = append(p.Argv, "review", target), ""
 		if target != "-" {
@@ -123,6 +79,13 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	var err error
 	p.Stdin, _, err = c.Stdin(adapter.PromptHandling{}) // it loads no instructions from a project that it does not trust
 	return err
+}
+
+// configure overrides keys of Codex's config. Each setting is KEY=VALUE, in TOML.
+func configure(p *adapter.Process, settings ...string) {
+	for _, setting := range settings {
+		p.Argv = append(p.Argv, "-c", setting)
+	}
 }
 
 // reviewTarget returns the argument that names what to review.

@@ -2,7 +2,11 @@ package codex
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -111,5 +115,30 @@ func BenchmarkReadLongLine(b *testing.B) {
 				adapter.Read(Adapter{}, adaptertest.Padded(strings.ReplaceAll(longOutput, "\t", ""), size), nil, 0, nil, adaptertest.Now)
 			}
 		})
+	}
+}
+
+// A home or a cache folder is often a link, as under OneDrive or a dotfile manager.
+func TestWritableFoldersHaveNoLinkAbove(t *testing.T) {
+	target, err := filepath.EvalSymlinks(t.TempDir())
+	link := filepath.Join(t.TempDir(), "link")
+	if err := errors.Join(err, os.Symlink(target, link)); err != nil {
+		t.Fatal(err)
+	}
+	for _, write := range []bool{false, true} {
+		c := adapter.Call{
+			Machine: adapter.Local, Agent: ledger.Agent{Sandbox: true}, Write: write, Prompt: "Do it.",
+			Dir: link + "/tree", Scratch: link + "/scratch", Cache: link + "/new/build",
+		}
+		var p adapter.Process
+		if err := (Adapter{}).Prepare(c, &p); err != nil {
+			t.Fatal(err)
+		}
+		args := strings.Join(slices.DeleteFunc(p.Argv, func(arg string) bool { return strings.HasPrefix(arg, "projects=") }), " ")
+		for _, want := range []string{"-C " + target + "/tree ", `"` + target + `/scratch/tmp"`, `"` + target + `/new/build"`} {
+			if !strings.Contains(args, want) || strings.Contains(args, link) {
+				t.Errorf("want %s and no link in %s", want, args)
+			}
+		}
 	}
 }
