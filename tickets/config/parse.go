@@ -69,10 +69,11 @@ func keyOf(field reflect.StructField) string {
 
 type reader struct {
 	Config
-	seated []seated // checked last, since agents may come later in the file
+	mentions []agentMention // checked last, since agents may come later in the file
 }
 
-type seated struct {
+// agentMention is a seat's agent, and where the file names it.
+type agentMention struct {
 	agent string
 	at    form.Value
 }
@@ -172,7 +173,7 @@ func (r *reader) budget(v form.Value) {
 	}
 }
 
-// overlay returns a copy of base in which each of more replaces its namesake, or else comes last.
+// overlay returns a copy of base with more added. An item replaces the one of the same name, if there is one.
 func overlay[T any](base, more []T, name func(T) string) []T {
 	out, at := slices.Clone(base), map[string]int{}
 	for i, item := range out {
@@ -182,7 +183,8 @@ func overlay[T any](base, more []T, name func(T) string) []T {
 		if i, ok := at[name(item)]; ok {
 			out[i] = item
 		} else {
-			at[name(item)], out = len(out), append(out, item)
+			at[name(item)] = len(out)
+			out = append(out, item)
 		}
 	}
 	return out
@@ -212,7 +214,8 @@ func (r *reader) seats(v form.Value) []tickets.Seat {
 				item.Fail("%v", err)
 				continue
 			}
-			seats, r.seated = append(seats, seat), append(r.seated, seated{seat.Agent, item})
+			seats = append(seats, seat)
+			r.mentions = append(r.mentions, agentMention{seat.Agent, item})
 		}
 	}
 	return seats
@@ -244,7 +247,8 @@ func (r *reader) agents(v form.Value) {
 			fields.Fail("there is no command; write command: [program, argument, ...]")
 		}
 		agent.Family = cmp.Or(agent.Family, agent.Name)
-		agents, seen[agent.Name] = append(agents, agent), true
+		agents = append(agents, agent)
+		seen[agent.Name] = true
 	}
 	r.Agents = overlay(r.Agents, agents, func(a Agent) string { return a.Name })
 }
@@ -255,7 +259,7 @@ func (r *reader) checkAgents() {
 		names = append(names, agent.Name)
 	}
 	slices.Sort(names)
-	for _, s := range r.seated {
+	for _, s := range r.mentions {
 		if _, ok := slices.BinarySearch(names, s.agent); !ok {
 			s.at.Fail("unknown agent %s; a seat is agent[:model][@effort], and its agent is %s or one defined under agents",
 				form.Quote(s.agent), strings.Join(builtin.Names(), ", "))

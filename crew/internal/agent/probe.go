@@ -28,15 +28,15 @@ type Found struct {
 	LoggedIn bool     `json:"logged_in"`           // a hint: only a call proves a login
 	Models   []string `json:"models,omitempty"`    // every model of the account, where the CLI lists them
 	Problem  string   `json:"problem,omitempty"`   // why it cannot be used at all
-	Cure     string   `json:"cure,omitempty"`      // what mends Problem
+	Cure     string   `json:"cure,omitempty"`      // how to fix Problem
 	NoReview string   `json:"no_review,omitempty"` // why its review mode cannot be used
 	Notes    []string `json:"notes,omitempty"`     // lesser faults, each with its cure
 }
 
-// How long an account's facts are believed. Someone who has no login may be making one.
+// How long a cached account is believed. It is short with no login, since the user may be about to log in.
 const (
-	goodFor = 6 * time.Hour
-	badFor  = time.Minute
+	loggedInLife  = 6 * time.Hour
+	loggedOutLife = time.Minute
 )
 
 // Probe returns the built-in agents that are on env's PATH, then the custom
@@ -91,11 +91,11 @@ type features struct {
 
 // cachedProbe is what is kept of one agent's probe.
 type cachedProbe struct {
-	Program  string          `json:"program"` // a digest of the file's identity and of what is asked of it
-	Features features        `json:"shape"`
-	Setting  string          `json:"setting"` // a digest of what in the environment bears on Account
-	At       time.Time       `json:"at"`
-	Account  adapter.Account `json:"account"`
+	Program     string          `json:"program"` // from programDigest
+	Features    features        `json:"shape"`
+	Environment string          `json:"setting"` // from environmentDigest
+	At          time.Time       `json:"at"`
+	Account     adapter.Account `json:"account"`
 }
 
 func (b builtin) probe(ctx context.Context, cacheDir, program string, env []string, fresh bool) Found {
@@ -110,19 +110,19 @@ func (b builtin) probe(ctx context.Context, cacheDir, program string, env []stri
 		old = cachedProbe{}
 	}
 	r := old
-	r.Program, r.Setting = b.identity(program), b.setting(cli.Env)
+	r.Program, r.Environment = b.programDigest(program), b.environmentDigest(cli.Env)
 
 	var wg sync.WaitGroup
 	var err error
 	if r.Program != old.Program {
 		wg.Go(func() { r.Features, err = b.askFeatures(ctx, cli) })
 	}
-	life := goodFor
+	life := loggedInLife
 	if !old.Account.LoggedIn {
-		life = badFor
+		life = loggedOutLife
 	}
 	age := time.Since(old.At)
-	stale := r.Program != old.Program || r.Setting != old.Setting || age > life || age < 0
+	stale := r.Program != old.Program || r.Environment != old.Environment || age > life || age < 0
 	if stale {
 		r.Account, r.At = b.adapter.Account(ctx, cli), time.Now()
 	}
@@ -152,7 +152,8 @@ func (b builtin) probe(ctx context.Context, cacheDir, program string, env []stri
 	return f
 }
 
-func (b builtin) identity(program string) string {
+// programDigest changes when the program is replaced, or more is required of it.
+func (b builtin) programDigest(program string) string {
 	target, _ := filepath.EvalSymlinks(program)
 	facts := []string{program, target, fmt.Sprint(b.adapter.Requirements())}
 	if info, err := os.Stat(program); err == nil {
@@ -161,8 +162,8 @@ func (b builtin) identity(program string) string {
 	return digest(facts)
 }
 
-// setting covers which of the family's variables are set, but no key's value.
-func (b builtin) setting(env []string) string {
+// environmentDigest covers which of the family's variables are set, but no key's value.
+func (b builtin) environmentDigest(env []string) string {
 	facts := []string{environ.Get(env, "HOME")}
 	for _, program := range b.adapter.Requirements().Programs {
 		facts = append(facts, environ.LookPath(env, program))

@@ -10,7 +10,7 @@ import (
 	"github.com/foreman/foreman/ledger"
 )
 
-// A sign is the phrases, in lower case, that mean one fault.
+// A sign is one fault, and the phrases in lower case by which it is recognised.
 type sign struct {
 	code    ledger.Code
 	phrases []string

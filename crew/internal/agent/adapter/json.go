@@ -10,7 +10,7 @@ import (
 )
 
 // MaxFastLine is the longest line for the fast decoder, which stops at the first
-// surprise and has no bound on nesting. Every line is read by three processes.
+// unexpected value and has no bound on nesting. Every line is read by three processes.
 const MaxFastLine = 32 << 10
 
 // Decode reads a line of JSON into v, even one whose end was cut off, and

@@ -16,7 +16,7 @@ import (
 // Outcome is how a call ended.
 type Outcome struct {
 	Reply   string          // empty exactly when there is a Fault
-	Partial bool            // Reply is only the ends of a huge one, whose middle may bear on the answer
+	Partial bool            // Reply is only the ends of a huge one, and the middle may hold part of the answer
 	Session *ledger.Session // whenever a usable id was seen; the caller fills Agent and Dir
 	Model   string          // the model that really served, where the CLI tells
 	Usage   ledger.Usage    // this call alone
@@ -29,7 +29,7 @@ type Outcome struct {
 // Ending is what is known of a call beside its stdout.
 type Ending struct {
 	Exit   int
-	Stderr string       // its end
+	Stderr string       // the last of it
 	Prior  ledger.Usage // the conversation's total before this call
 	Now    time.Time
 }
@@ -54,6 +54,7 @@ func Read(a Adapter, stdout, stderr io.Reader, exit int, prior *ledger.Session, 
 	}
 	d.stream.Finish(t, end)
 
+	// The first case that holds decides. A call that ended while it was retrying failed for that reason.
 	switch {
 	case err != nil:
 		t.Fault, t.Detail = ledger.Broken, "reading the agent's output: "+err.Error()

@@ -39,7 +39,8 @@ func ReadInput(path string) ([]byte, error) {
 // ConfigPath returns where a checkout's config is.
 func ConfigPath(checkout string) string { return filepath.Join(checkout, ".foreman", "config.yaml") }
 
-// Survey is the terms that an approval would record now, and how they came about.
+// Survey is what foreman finds in the config, the project and the machine.
+// Terms is what an approval would record now; the other fields say how it came about.
 type Survey struct {
 	Terms    ledger.Terms
 	Found    []agent.Found
@@ -53,7 +54,7 @@ type Survey struct {
 // runs nothing that the repository supplies.
 func (s *Site) Survey(ctx context.Context, checkout string, fresh bool) (*Survey, error) {
 	v := &Survey{}
-	c, set, err := v.read(s.Env.UserConfig(), ConfigPath(checkout))
+	c, set, err := v.readConfig(s.Env.UserConfig(), ConfigPath(checkout))
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func (s *Site) Survey(ctx context.Context, checkout string, fresh bool) (*Survey
 	var hooks git.Hooks
 	var guess project.Proposal
 	g.Go(func() error {
-		v.Found = agent.Probe(ctx, s.Env.CacheDir(), s.Env, anchored(c.Agents, checkout), fresh)
+		v.Found = agent.Probe(ctx, s.Env.CacheDir(), s.Env, withAbsolutePrograms(c.Agents, checkout), fresh)
 		return nil
 	})
 	g.Go(func() (err error) { hooks, err = repo.Hooks(ctx); return err })
@@ -70,10 +71,10 @@ func (s *Site) Survey(ctx context.Context, checkout string, fresh bool) (*Survey
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	v.fill("gates", set, &c.Gates, guess.Gates)
-	v.fill("setup", set, &c.Setup, guess.Setup)
-	v.fill("copy", set, &c.Copy, guess.Copy)
-	v.settle(c)
+	v.useGuess("gates", set, &c.Gates, guess.Gates)
+	v.useGuess("setup", set, &c.Setup, guess.Setup)
+	v.useGuess("copy", set, &c.Copy, guess.Copy)
+	v.setTerms(c)
 	v.Terms.Hooks, v.Hooks = hooks.Sum, hooks.Names
 	return v, nil
 }
@@ -81,18 +82,18 @@ func (s *Site) Survey(ctx context.Context, checkout string, fresh bool) (*Survey
 // SurveyMachine is a fresh Survey where there is no repository.
 func SurveyMachine(ctx context.Context, env Env) (*Survey, error) {
 	v := &Survey{}
-	c, _, err := v.read(env.UserConfig())
+	c, _, err := v.readConfig(env.UserConfig())
 	if err != nil {
 		return nil, err
 	}
 	v.Own, v.Found = nil, agent.Probe(ctx, env.CacheDir(), env, c.Agents, true)
-	v.settle(c)
+	v.setTerms(c)
 	return v, nil
 }
 
-// anchored makes relative programs start at the checkout. In a worktree they would
-// be the worker's to rewrite, and so would the verifier that judges it.
-func anchored(agents []config.Agent, checkout string) []config.Agent {
+// withAbsolutePrograms resolves relative programs against the user's checkout.
+// If they ran from a worktree, a worker could rewrite its own verifier.
+func withAbsolutePrograms(agents []config.Agent, checkout string) []config.Agent {
 	agents = slices.Clone(agents)
 	for i, a := range agents {
 		if len(a.Command) > 0 && strings.Contains(a.Command[0], "/") && !filepath.IsAbs(a.Command[0]) {
@@ -102,8 +103,8 @@ func anchored(agents []config.Agent, checkout string) []config.Agent {
 	return agents
 }
 
-// read lays each file over the last, and returns the keys that any of them sets.
-func (v *Survey) read(paths ...string) (c config.Config, set config.Keys, err error) {
+// readConfig applies each file on top of the one before, and returns the keys that any of them sets.
+func (v *Survey) readConfig(paths ...string) (c config.Config, set config.Keys, err error) {
 	c = config.Default()
 	for _, path := range paths {
 		data, err := ReadInput(path)
@@ -121,9 +122,9 @@ func (v *Survey) read(paths ...string) (c config.Config, set config.Keys, err er
 	return c, set, nil
 }
 
-// settle makes the terms from the config and the agents that were found.
-func (v *Survey) settle(c config.Config) {
-	v.seat(&c)
+// setTerms makes the terms from the config and the agents that were found.
+func (v *Survey) setTerms(c config.Config) {
+	v.chooseSeats(&c)
 	v.Terms.Config = c
 	for _, f := range v.Found {
 		if f.Problem == "" {
@@ -141,14 +142,15 @@ func propose(ctx context.Context, repo *git.Repo) (project.Proposal, error) {
 	return project.Propose(repo.Root, envFiles, func(path string) bool { return slices.Contains(files, path) }), nil
 }
 
-func (v *Survey) fill(key string, set config.Keys, value *[]string, guess []string) {
+// useGuess gives a key the guessed value, unless a file sets it.
+func (v *Survey) useGuess(key string, set config.Keys, value *[]string, guess []string) {
 	if !set.Has(key) && len(guess) > 0 {
 		*value, v.Proposed = guess, append(v.Proposed, key)
 	}
 }
 
-// seat gives the classes that no file fills their default seats, and takes out the seats that cannot work here.
-func (v *Survey) seat(c *config.Config) {
+// chooseSeats gives the classes that no file fills their default seats, and takes out the seats that cannot work here.
+func (v *Survey) chooseSeats(c *config.Config) {
 	defaults := agent.DefaultSeats(v.Found)
 	if len(c.Roles.Reviewer)+len(c.Seats.Frontier) == 0 {
 		c.Roles.Reviewer = agent.DefaultReviewers(v.Found)
