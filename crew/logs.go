@@ -19,6 +19,7 @@ type Step struct {
 	Name    string // unique in its run, as in ledger.Gate
 	Label   string // agent, again, anew, commit, setup-N or gate-N
 	Command string // of a gate or a setup step that Steps lists
+	Setup   bool   // it prepares the worktree, and is not the job itself
 	Try     int
 	Started time.Time
 	Ended   time.Time // zero while it runs
@@ -63,6 +64,7 @@ func (c *Crew) Step(run *ledger.Run, name string) Step {
 	record := runner.Step(site.StepDir(c.site.Store.Journal(run.ID), name))
 	info, _ := record.Inspect() // one that cannot be read shows as not started
 	s := Step{Name: name, Label: path.Base(name), Started: info.Started, Output: record.Stdout(), record: record}
+	s.Setup = strings.HasPrefix(s.Label, "setup-")
 	if info.Exit != nil {
 		s.Ended, s.Exit = info.Exit.Ended, info.Exit.Code
 	}

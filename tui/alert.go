@@ -9,69 +9,59 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
-// call is something that the run as a whole asks of the user.
-type call struct {
-	role      theme.Role
-	text      string
-	key, does string
+// banner is a line under the header, about the run as a whole.
+type banner struct {
+	role theme.Role
+	text string
+	key  board.Key
 }
 
-// calls lists what the run asks for, most pressing first. What single rows ask for is on the board.
-func (m *model) calls() (calls []call) {
-	v, n := m.view, m.tally
+// banners lists what the run asks of the user, most pressing first. What single rows ask is on the board.
+func (m *model) banners() (all []banner) {
+	v, n := m.view, m.counts()
+	add := func(role theme.Role, words string, key board.Key) {
+		all = append(all, banner{role, text.Line(words), key})
+	}
 	if m.broken != nil {
-		calls = append(calls, call{role: theme.Bad, text: "this is not live: " + text.Line(m.broken.Error())})
+		add(theme.Bad, "this is not live: "+m.broken.Error(), board.Key{})
 	}
 	if v.Warning != "" {
-		calls = append(calls, call{role: theme.Warn, text: text.Line(v.Warning)})
+		add(theme.Warn, v.Warning, board.Key{})
 	}
 	if v.Run == nil {
-		return calls
+		return all
 	}
-	for _, d := range slices.Backward(v.Run.Decisions) {
-		if d.Alarm && v.Run.Open() {
-			calls = append(calls, call{theme.Bad, text.Line(d.Text), "7", "ledger"})
-			break
-		}
+	if alarms := v.Overview.Alarms; len(alarms) > 0 && v.Run.Open() {
+		add(theme.Bad, alarms[len(alarms)-1], board.Key{Press: "7", Does: "ledger"})
 	}
-	if why := m.hold(); why.Code == ledger.Paused {
-		calls = append(calls, call{theme.Warn, "paused: all work is saved", "p", "resume"})
-	} else if why.Code == ledger.TipMoved { // its own words open with a long name
-		calls = append(calls, call{theme.Needs, "the run branch was moved from outside foreman", "p", "decide"})
-	} else if why.Code != "" && !slices.ContainsFunc(m.table.All(), func(r board.Row) bool { return r.Baseline != nil && r.Needs }) {
-		calls = append(calls, call{theme.Needs, board.Cause(why), "p", "decide"})
+	resume := board.KeyFor(ledger.Action{Kind: ledger.ActionResume})
+	switch hold := v.Overview.Hold; {
+	case hold.Code == ledger.Paused:
+		add(theme.Warn, "paused: all work is saved", board.Key{Press: resume.Press, Does: "resume"})
+	case hold.Code == ledger.TipMoved: // its own words open with a long name
+		add(theme.Needs, "the run branch was moved from outside foreman", resume)
+	case hold.Code != "" && !slices.ContainsFunc(m.table.All(), func(r board.Row) bool { return r.Baseline != nil && r.NeedsUser() }):
+		add(theme.Needs, board.Explain(hold), resume)
 	}
 	if n.Proposed > 0 {
-		calls = append(calls, call{theme.Needs, text.Count(n.Proposed, "ticket") + " to approve", "a", "see the fan-out"})
+		add(theme.Needs, text.Count(n.Proposed, "ticket")+" to approve", board.Key{Press: "a", Does: "see the fan-out"})
 	}
-	switch {
+	switch plan := (board.Key{Press: "P", Does: "plan the next goal"}); {
 	case n.Landable > 0 && !v.Active:
-		calls = append(calls, call{theme.Good, text.Count(n.Landable, "ticket") + " checked and ready for " + text.Line(v.Run.Target), "L", "land"})
+		add(theme.Good, text.Count(n.Landable, "ticket")+" checked and ready for "+v.Run.Target, board.KeyFor(ledger.Action{Kind: ledger.ActionLand}))
 	case !v.Run.Open() && v.Run.Landed != nil:
-		calls = append(calls, call{theme.Good, fmt.Sprintf("landed on %s at %.7s", text.Line(v.Run.Target), v.Run.Landed.Commit), "P", "plan the next goal"})
+		add(theme.Good, fmt.Sprintf("landed on %s at %.7s", v.Run.Target, v.Run.Landed.Commit), plan)
 	case !v.Run.Open():
-		calls = append(calls, call{theme.Muted, "this run is closed", "P", "plan the next goal"})
+		add(theme.Muted, "this run is closed", plan)
 	}
-	return calls
-}
-
-// hold returns what stops the whole run until the user resumes it, if anything does.
-func (m *model) hold() ledger.Reason {
-	if why := m.view.Blocker; why.Code != "" && why.Code != ledger.BaselineRunning {
-		return why
-	}
-	for _, r := range m.table.All() {
-		if r.Why.Code == ledger.OverBudget {
-			return r.Why
-		}
-	}
-	return ledger.Reason{}
+	return all
 }
 
 // alerts is what the user was last told outside the screen.
@@ -85,38 +75,40 @@ type alerts struct {
 func (m *model) alert() {
 	wanted, news, needs := map[string]bool{}, "", 0
 	want := func(key, why string) {
-		if wanted[key] = true; m.alerted.known && !m.alerted.wanted[key] && news == "" {
+		wanted[key] = true
+		if m.alerted.known && !m.alerted.wanted[key] && news == "" {
 			news = why
 		}
 	}
 	for _, r := range m.table.All() {
-		if r.Needs {
+		if r.NeedsUser() {
 			needs++
-			want(r.Key, r.ID+" needs you: "+board.Cause(r.Why))
+			want(r.Key, r.ID+" needs you: "+r.Question())
 		}
 	}
 	var state string
-	switch run, n, hold := m.view.Run, m.tally, m.hold(); {
+	switch run, o, n := m.view.Run, m.view.Overview, m.counts(); {
 	case run == nil:
 	case needs > 0:
 		state = fmt.Sprintf("needs you (%d)", needs)
-	case hold.Code == ledger.Paused:
-		state = "paused"
-	case hold.Code != "":
+	case o.Phase == overview.Stopped:
 		state = "needs you"
-		want("run.hold", "the run needs you: "+board.Cause(hold))
-	case m.view.Active:
-		state = fmt.Sprintf("working, %d/%d", n.Delivered, n.Total)
-	case n.Proposed > 0:
+		want("run.hold", "the run needs you: "+board.Explain(o.Hold))
+	case o.Phase == overview.Running:
+		state = fmt.Sprintf("working, %d/%d", n.Delivered, n.Tickets)
+	case o.Need == overview.NeedsApproval:
 		state = "needs your approval"
 		want("run.approval", text.Count(n.Proposed, "ticket")+" to approve")
-	case n.Total == 0 && len(run.Flows) > 0 && run.Flows[len(run.Flows)-1].End != nil:
+	case o.Phase == overview.Waiting:
+		state = "paused"
+	case n.Tickets == 0 && len(run.Flows) > 0 && run.Flows[len(run.Flows)-1].End != nil:
 		f := run.Flows[len(run.Flows)-1]
 		state = text.Line(f.ID + " " + string(f.End.Ending))
 		want("flow."+f.ID+".end", state)
 	default:
-		if state = "done"; run.Open() {
-			want("run.done", fmt.Sprintf("the run is done: %d of %d delivered", n.Delivered, n.Total))
+		state = "done"
+		if run.Open() {
+			want("run.done", fmt.Sprintf("the run is done: %d of %d delivered", n.Delivered, n.Tickets))
 		}
 	}
 	title := board.Join(": ", "foreman", state)
@@ -126,7 +118,8 @@ func (m *model) alert() {
 	if title != m.alerted.title {
 		m.later(tea.SetWindowTitle(title))
 	}
-	if m.alerted = (alerts{true, title, wanted}); news != "" {
+	m.alerted = alerts{true, title, wanted}
+	if news != "" {
 		m.later(func() tea.Msg {
 			_, _ = io.WriteString(m.out, ansi.Notify("foreman: "+text.Clip(news, 200))+"\a") // the bell is for terminals that ignore the rest
 			return nil

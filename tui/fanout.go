@@ -152,7 +152,7 @@ func (d *fanout) draw(m *model) []string {
 		title = "Before the lead starts"
 	}
 	status := d.Status()
-	if strings.HasPrefix(status, "↓") {
+	if d.Below() > 0 {
 		status = m.theme.Paint(theme.Warn, status+", with the terms")
 	}
 	return m.box(title, status, d.paper, lines)

@@ -25,7 +25,7 @@ func (r rect) has(x, y int) bool { return x >= r.x && x < r.x+r.w && y >= r.y &&
 
 // frame is where everything goes.
 type frame struct {
-	top               []string // the header, and what the run calls for
+	top               []string // the header, and the banners
 	body, board, pane rect
 }
 
@@ -36,11 +36,11 @@ func (m *model) bare() bool { return len(m.table.All()) == 0 }
 
 func (m *model) arrange() {
 	w, h := max(m.width, minWidth), max(m.height, minHeight)
-	f := frame{top: board.Header(m.theme, m.view, m.tally, m.options.Banner, m.live.Now, w)}
-	for _, c := range m.calls() {
+	f := frame{top: board.Header(m.theme, m.view, m.options.Banner, m.live.Now, w)}
+	for _, c := range m.banners() {
 		var hint string
-		if c.key != "" {
-			hint = "  " + board.Hint(m.theme, c.key, c.does)
+		if c.key.Press != "" {
+			hint = "  " + c.key.Draw(m.theme)
 		}
 		f.top = append(f.top, " "+m.theme.Bold(c.role, theme.Truncate("» "+c.text, w-2-theme.Width(hint)))+hint)
 	}

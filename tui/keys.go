@@ -7,7 +7,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/diffview"
 	"github.com/foreman/foreman/tui/internal/pane"
 )
@@ -149,8 +151,8 @@ func movingKeys() []binding {
 		pair(inPane, "the next or the previous match", func(m *model, dir int) { m.content().NextMatch(dir) }, "n", "N").
 			unless(only(func(m *model) bool { return m.query != "" }, "/ starts a search")).footer(5, "match"),
 		on(onScreen, "n", "with no search, the next row that needs you", (*model).nextNeed).
-			unless(only(func(m *model) bool { return !m.bare() && m.table.All()[0].Needs }, "no row needs you; + writes a new ticket, and / searches")).
-			footer(5, "needs you").when(func(m *model) bool { return !m.row().Needs || m.tab.ofRun() }),
+			unless(only(func(m *model) bool { return !m.bare() && m.table.All()[0].NeedsUser() }, "no row needs you; + writes a new ticket, and / searches")).
+			footer(5, "needs you").when(func(m *model) bool { return !m.row().NeedsUser() || m.tab.ofRun() }),
 	)
 }
 
@@ -178,7 +180,7 @@ func diffKeys() []binding {
 			unless(only(func(m *model) bool { return m.row().Retried() || m.review.mode == sinceLast }, "there is no earlier attempt")).footer(46, "since last").when(reading),
 		on(onScreen, "D", "the whole run's diff", func(m *model) { m.toggleDiffMode(wholeRun) }).
 			unless(only(func(m *model) bool { return m.view.Run != nil }, "this branch has no run yet")).footer(48, "run diff").
-			when(func(m *model) bool { return m.tab == diffTab || m.tally.Landable > 0 && !m.view.Active }),
+			when(func(m *model) bool { return m.tab == diffTab || m.counts().Landable > 0 && !m.view.Active }),
 		view("|", "unified or side by side", func(m *model) { m.review.ToggleSplit() }).footer(47, "split").when(reading),
 		view(`\`, "side by side, move the cursor to the other side", func(m *model) { m.review.SwitchSide() }),
 		view("f", "hide or show the file list", func(m *model) { m.review.ToggleList() }),
@@ -186,54 +188,48 @@ func diffKeys() []binding {
 	)
 }
 
+// action binds the key of an action on the selected row, wherever the row allows that action.
+func action(kind ledger.ActionKind, option ledger.ActionOption, rank int, help string, do func(*model)) binding {
+	a := ledger.Action{Kind: kind, Option: option}
+	key := board.KeyFor(a)
+	return on(onScreen, key.Press, help, do).unless(func(m *model) string { return m.whyNot(a) }).footer(rank, key.Does)
+}
+
 func ticketKeys() []binding {
-	stopped := []ledger.State{ledger.NeedsUser, ledger.Failed}
-	unfinished := append([]ledger.State{ledger.Pending, ledger.Dispatched, ledger.Verifying, ledger.Verified}, stopped...)
-	and := func(states ...ledger.State) []ledger.State { return slices.Concat(unfinished, states) }
-	asking := only(func(m *model) bool { return m.row().Flow != nil && m.row().Needs && !m.tab.ofRun() }, silent)
-	flowing := only(func(m *model) bool { return m.row().Flow != nil && m.row().Flow.End == nil && !m.tab.ofRun() }, silent)
-	parked := func(m *model) bool { return m.row().Needs }
+	stopped := func(m *model) bool { return m.row().NeedsUser() }
+	asking := only(func(m *model) bool { return stopped(m) && m.whyNot(ledger.Action{Kind: ledger.ActionTell}) == "" }, silent)
 	return group("The selected ticket",
-		on(onScreen, "t", "", (*model).openAnswer).unless(asking).footer(10, "answer"),
-		on(onScreen, "t", "", (*model).openTell).unless(ticketIn("answer", stopped...)).footer(10, "answer"),
-		on(onScreen, "t", "tell: answer its question, or redirect its worker", (*model).openTell).
-			unless(ticketIn("tell", and(ledger.Integrated, ledger.Reported)...)).footer(42, "tell"),
-		on(onScreen, "w", "widen its write set to the paths outside it, or to ones that you type", (*model).widen).
-			unless(ticketIn("widen", and(ledger.Proposed, ledger.Integrated)...)).footer(9, "widen").
+		action(ledger.ActionAnswer, "", 10, "", (*model).openAnswer),
+		action(ledger.ActionAnswer, "", 10, "", (*model).openTell).unless(asking),
+		action(ledger.ActionTell, "", 42, "tell: answer its question, or redirect its worker", (*model).openTell),
+		action(ledger.ActionWiden, "", 9, "widen its write set to the paths outside it, or to ones that you type", (*model).widen).
 			when(func(m *model) bool { return len(m.row().Outside(m.live)) > 0 }),
-		on(onScreen, "r", "retry it", func(m *model) { m.retry(crew.Retry{}) }).
-			unless(ticketIn("retry", ledger.NeedsUser, ledger.Failed, ledger.Cancelled, ledger.Pending)).footer(11, "retry").
-			when(func(m *model) bool { return m.row().Ticket.State != ledger.Pending }),
-		on(onScreen, "R", "retry it one class up", (*model).retryUp).
-			unless(ticketIn("retry", and(ledger.Cancelled)...), (*model).whyNoHigher).footer(12, "class up").when(parked),
-		on(onScreen, "A", "accept it without a verdict, as self-reviewed", (*model).accept).
-			unless(ticketIn("accept", ledger.NeedsUser, ledger.Failed, ledger.Verifying, ledger.Pending)).footer(13, "accept").
-			when(func(m *model) bool { return parked(m) && len(m.row().Changes(m.live)) > 0 }),
-		on(onScreen, "T", "take it over, in the agent's own CLI or in a shell", (*model).takeover).
-			unless(ticketIn("take over", and(ledger.Integrated)...)).footer(62, "take over"),
-		on(onScreen, "e", "edit it in $EDITOR, which proposes a revision", func(m *model) { m.editTicket(m.row().Ticket.Latest()) }).
-			unless(ticketIn("edit", and(ledger.Proposed, ledger.Integrated, ledger.Reported, ledger.Cancelled)...)).footer(63, "edit"),
-		on(onScreen, "x", "", (*model).cancel).unless(flowing).footer(64, "cancel"),
-		on(onScreen, "x", "cancel it, or a workflow", (*model).cancel).unless(ticketIn("cancel", and(ledger.Proposed, ledger.Integrated)...)).footer(64, "cancel"),
+		action(ledger.ActionRetry, "", 11, "retry it", func(m *model) { m.retry(crew.Retry{}) }).
+			when(func(m *model) bool { return m.row().Phase != overview.Waiting }),
+		action(ledger.ActionRetry, ledger.RetryUp, 12, "retry it one class up", (*model).retryUp).when(stopped),
+		action(ledger.ActionAccept, "", 13, "accept it without a verdict, as self-reviewed", (*model).accept).when(stopped),
+		action(ledger.ActionTakeover, "", 62, "take it over, in the agent's own CLI or in a shell", (*model).takeover),
+		action(ledger.ActionEdit, "", 63, "edit it in $EDITOR, which proposes a revision", func(m *model) { m.editTicket(m.row().Ticket.Latest()) }),
+		action(ledger.ActionCancel, "", 64, "cancel it, or a workflow", (*model).cancel),
 	)
 }
 
 func runKeys() []binding {
 	open := (*model).whyNotOpen
-	proposed := func(m *model) bool { return m.tally.Proposed > 0 }
-	idle := func(m *model) bool { return !m.view.Active && m.tally.Proposed+m.tally.Landable == 0 }
-	landable := only(func(m *model) bool { return m.tally.Landable > 0 }, "nothing is integrated yet")
+	proposed := func(m *model) bool { return m.counts().Proposed > 0 }
+	idle := func(m *model) bool { return !m.view.Active && m.counts().Proposed+m.counts().Landable == 0 }
+	landable := only(func(m *model) bool { return m.counts().Landable > 0 }, "nothing is integrated yet")
 	return group("The run",
 		on(onScreen, "P", "plan: give the lead a goal", func(m *model) { m.plan(false) }).footer(30, "plan a goal").when(idle),
 		on(onScreen, "+", "write a new ticket in $EDITOR", (*model).newTicket).footer(66, "new ticket"),
 		on(onScreen, "a", "open the fan-out, to approve tickets or a changed config", (*model).openFanout).
 			unless(func(m *model) string { return only(proposed, open(m))(m) }).footer(6, "approve").when(proposed),
-		on(onScreen, "p", "", (*model).resume).unless(only(func(m *model) bool { return m.hold().Code != "" }, silent)).footer(7, "resume"),
+		on(onScreen, "p", "", (*model).resume).unless(only(func(m *model) bool { return m.view.Overview.Hold.Code != "" }, silent)).footer(7, "resume"),
 		on(onScreen, "p", "pause the run, or go on with one that is paused or held", (*model).pause).
-			unless(open, only(func(m *model) bool { return m.hold().Code == "" }, silent)).footer(61, "pause").when(func(m *model) bool { return m.view.Active }),
+			unless(open, only(func(m *model) bool { return m.view.Overview.Hold.Code == "" }, silent)).footer(61, "pause").when(func(m *model) bool { return m.view.Active }),
 		on(onScreen, "!", "try the run branch, in a shell in a worktree of its own", (*model).try).
 			unless(only(func(m *model) bool { return m.view.Run != nil }, "this branch has no run yet")).footer(49, "try").
-			when(func(m *model) bool { return m.tally.Landable > 0 }),
+			when(func(m *model) bool { return m.counts().Landable > 0 }),
 		on(onScreen, "L", "open the landing sheet", (*model).openLanding).unless(open, landable).footer(35, "land"),
 		on(onScreen, "X", "close the run without landing", (*model).closeRun).unless(open),
 		on(onScreen, "S", "switch to another run", (*model).switchRun),

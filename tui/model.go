@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/diffview"
@@ -47,7 +48,6 @@ type model struct {
 
 	view    *crew.View
 	views   int // how many there have been
-	tally   board.Tally
 	live    board.Live
 	memory  *memory.Run
 	broken  error // why the run cannot be read, while that lasts
@@ -136,7 +136,7 @@ func (m *model) settle() tea.Cmd {
 
 // show takes in a newer view.
 func (m *model) show(r reading) {
-	m.view, m.tally, m.broken = r.view, board.TallyOf(r.view.Run), nil
+	m.view, m.broken = r.view, nil
 	m.views++
 	m.table.SetRows(r.rows)
 	if m.view.Run == nil {
@@ -168,7 +168,7 @@ func (m *model) show(r reading) {
 
 // tick keeps a clock going only while the screen shows a time that moves.
 func (m *model) tick() {
-	counting := m.tally.Running
+	counting := m.counts().Jobs > 0
 	if m.view.Repo != nil {
 		for _, down := range m.view.Repo.Downtime {
 			counting = counting || down.Until.After(m.live.Now)
@@ -179,6 +179,8 @@ func (m *model) tick() {
 		m.after(time.Second, func(m *model) { m.ticking = false })
 	}
 }
+
+func (m *model) counts() overview.Counts { return m.view.Overview.Counts }
 
 func (m *model) runID() string {
 	if m.view.Run == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/theme"
+	"github.com/foreman/foreman/verify"
 )
 
 func plainStage(t *testing.T) (*story, *stage) {
@@ -79,6 +80,26 @@ func TestAKeyWithNothingToDoSaysWhy(t *testing.T) {
 	}
 }
 
+func TestTheDashboardNamesKeysWhereACommandNamesCommands(t *testing.T) {
+	s, st := plainStage(t)
+	s.park("T4", ledger.NewReason(ledger.NoLogin, "claude is not logged in; it says run foreman doctor",
+		ledger.Action{Kind: ledger.ActionRetry, Target: "T4", First: "log in"}, ledger.Action{Kind: ledger.ActionTakeover, Target: "T4"}))
+	st.update(s)
+	st.keys("j")
+	st.expect(t, "└ claude is not logged in; it says run foreman doctor; log in  ") // a cause is never cut, whatever it says
+	st.expect(t, "r retry  T take over")
+	for _, c := range [][2]string{
+		{"A", "the last attempt at T4 left no change to accept"},
+		{"jjr", "T1 is INTEGRATED; change it with t"},
+		{"jjjt", "T5 is not approved; approve with a"},
+	} {
+		if st.keys(c[0]); st.dialog() != nil {
+			t.Fatalf("%s opened a dialog that could only end in a refusal", c[0])
+		}
+		st.expect(t, c[1])
+	}
+}
+
 func TestPastedTextIsNeverACommand(t *testing.T) {
 	_, st := plainStage(t)
 	for _, pasted := range []string{"q", "jjXy", "enter"} {
@@ -131,7 +152,9 @@ func TestTheFanOutsCursorIsNeverOutOfSight(t *testing.T) {
 }
 
 func TestAConfirmationDefaultsToNo(t *testing.T) {
-	_, st := plainStage(t)
+	s, st := plainStage(t)
+	s.job("T4", ledger.StageWork, sonnet, 80, 90, &ledger.Result{Snapshot: "6d", Wrote: true, Changes: []verify.Change{{Path: "store/zone.go"}}})
+	st.update(s) // now it has a change to accept
 	for _, key := range "xARXT" {
 		if st.keys("gj" + string(key)); st.dialog() == nil {
 			t.Fatalf("%c asked nothing", key)
@@ -154,10 +177,9 @@ func TestAPromptThatOpensAgainKeepsItsSize(t *testing.T) {
 
 func TestTheBoardPutsTheLeadsQuestionBeforeItsCause(t *testing.T) {
 	s, st := plainStage(t)
-	why := "the worker is blocked (" + strings.Repeat("at length ", 30) + `), and the lead asks "Which colour?"; answer with foreman tell T4 TEXT`
-	r := s.view()
-	r.rows = board.Rows(r.view, func(string) ledger.Reason { return ledger.Reason{Code: ledger.Blocked, Text: why} })
-	st.feed(change{st.ctx, func(m *model) { m.show(r) }})
+	cause := "the worker is blocked (" + strings.Repeat("at length ", 30) + `), and the lead asks "Which colour?"`
+	s.park("T4", ledger.NewReason(ledger.Blocked, cause, ledger.Action{Kind: ledger.ActionTell, Target: "T4", Question: "Which colour?"}))
+	st.update(s)
 	st.expect(t, "└ Which colour?")
 }
 

@@ -72,7 +72,7 @@ func (m *model) drawPane() []string {
 	} else {
 		lines, place = m.text.Lines(t), m.text.Status()
 	}
-	if m.tab == activityTab && place == "end" && m.row().Running() != nil && m.attempt == 0 {
+	if m.tab == activityTab && place != "" && m.text.Below() == 0 && m.row().Running() != nil && m.attempt == 0 {
 		place = "following"
 	}
 	var subject, delivery string
@@ -81,7 +81,7 @@ func (m *model) drawPane() []string {
 			subject += t.Paint(theme.Warn, fmt.Sprintf(" attempt %d of %d", row.Attempt(m.attempt).N, len(row.Ticket.Attempts)))
 		}
 		if m.tab != diffTab && m.attempt == 0 {
-			delivery = row.Delivery(t)
+			delivery = row.MessageStatus(t)
 		}
 	}
 	box.Status = board.Join(t.Paint(theme.Faint, " · "), subject, delivery, t.Paint(theme.Muted, place))
@@ -119,7 +119,7 @@ func (m *model) loadText() {
 		m.slots.text.idle()
 	case m.tab == activityTab:
 		m.follow(subject, paper, row)
-	case m.tab == timelineTab && m.tally.Running:
+	case m.tab == timelineTab && m.counts().Jobs > 0:
 		version += fmt.Sprint("@", m.live.Now.Unix())
 		fallthrough
 	default:
@@ -155,7 +155,7 @@ func (m *model) page(paper pane.Paper, row board.Row) func() pager.Page {
 // follow streams the row's activity, and starts again whenever the journal has news of it.
 func (m *model) follow(subject string, paper pane.Paper, row board.Row) {
 	jobs, run, read := row.Jobs(m.attempt), m.view.Run, m.reader
-	subject = fmt.Sprint(subject, row.State, row.Title, row.Why)
+	subject = fmt.Sprint(subject, row.State, row.Title, row.Why.Text)
 	for _, j := range jobs {
 		subject += fmt.Sprint(j.Name, len(j.Tries), j.Running())
 	}

@@ -129,9 +129,10 @@ func (m *model) annotate() {
 	}
 	r.SetOutside(nil)
 	for _, t := range m.reviewed() {
-		a := t.Last()
-		if r.mode != wholeRun {
-			a = row.Attempt(m.attempt)
+		a := row.Attempt(m.attempt)
+		if r.mode == wholeRun {
+			a = t.Attempt(t.Deliveries[len(t.Deliveries)-1].Attempt) // a later attempt is not on the run branch
+		} else {
 			r.SetOutside(func(path string) bool { return !t.WriteSet.Covers(path) })
 		}
 		if a != nil {
@@ -244,7 +245,7 @@ func where(c memory.Comment) string {
 func (m *model) unsent() map[string][]memory.Comment {
 	unsent := map[string][]memory.Comment{}
 	for id, comments := range m.memory.Comments {
-		if t := m.view.Run.Ticket(id); len(comments) > 0 && m.view.Run.Open() && t != nil && t.State != ledger.Landed && t.State != ledger.Cancelled {
+		if it, ok := m.view.Overview.Item(id); ok && len(comments) > 0 && it.Refusal(ledger.Action{Kind: ledger.ActionTell}).Text == "" {
 			unsent[id] = slices.Clone(comments)
 		}
 	}

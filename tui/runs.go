@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tui/internal/board"
@@ -26,15 +27,15 @@ func (m *model) resume() {
 		return askAsShown(shown, "", "resuming", "resumed", func(ctx context.Context, c *crew.Crew) error { return c.Resume(ctx, how) })
 	}
 	later := choice{key: "n", label: "Not now"}
-	switch why := m.hold(); why.Code {
+	switch why := m.view.Overview.Hold; why.Code {
 	case ledger.BaselineRed:
-		m.open(&menu{title: "The gates are red before any change", about: board.Cause(why), choices: []choice{
+		m.open(&menu{title: "The gates are red before any change", about: board.Explain(why), choices: []choice{
 			later,
 			{"r", "I have mended it: run them again", with(crew.Resume{})},
 			{"y", "Go on: they are advisory, and the verifier fails what is new", with(crew.Resume{AllowRed: true})},
 		}})
 	case ledger.TipMoved:
-		m.open(&menu{title: "The run branch was moved", about: board.Cause(why), choices: []choice{
+		m.open(&menu{title: "The run branch was moved", about: board.Explain(why), choices: []choice{
 			later,
 			{"a", "Adopt the new tip, through the gates", with(crew.Resume{Adopt: true})},
 			{"r", "Restore foreman's tip, and keep the other under a ref", with(crew.Resume{Restore: true})},
@@ -47,11 +48,12 @@ func (m *model) resume() {
 }
 
 func (m *model) raiseBudget(why ledger.Reason, with func(crew.Resume) func(*model)) {
-	run, unit := m.view.Run, "tokens"
-	if run.Budget.USD > 0 && run.Usage.USD >= run.Budget.USD {
-		unit = "dollars"
+	inTokens := slices.ContainsFunc(why.Next(), func(a ledger.Action) bool { return a.Option == ledger.ResumeBudgetTokens })
+	unit := "dollars"
+	if inTokens {
+		unit = "tokens"
 	}
-	d := &prompt{title: "The run's new budget, in " + unit, about: board.Cause(why), short: true}
+	d := &prompt{title: "The run's new budget, in " + unit, about: board.Explain(why), short: true}
 	d.submit = func(m *model, words string, done func(*model)) {
 		n, err := strconv.ParseFloat(strings.TrimPrefix(words, "$"), 64)
 		if inRange := n > 0 && n < 1e15; err != nil || !inRange {
@@ -59,9 +61,9 @@ func (m *model) raiseBudget(why ledger.Reason, with func(crew.Resume) func(*mode
 			m.remark("write a plain number above zero, such as 25")
 			return
 		}
-		budget := config.Budget{Tokens: int64(n)}
-		if unit == "dollars" {
-			budget = config.Budget{USD: n}
+		budget := config.Budget{USD: n}
+		if inTokens {
+			budget = config.Budget{Tokens: int64(n)}
 		}
 		done(m)
 		with(crew.Resume{Budget: budget})(m)
@@ -102,7 +104,7 @@ func (m *model) switchRun() {
 }
 
 func describeRun(run *ledger.Run) string {
-	state, n := "open", board.TallyOf(run)
+	state, n := "open", overview.Count(run)
 	if !run.Open() {
 		if state = "closed"; run.Landed != nil {
 			state = "landed"
@@ -112,13 +114,13 @@ func describeRun(run *ledger.Run) string {
 	if about == "" && len(run.Tickets) > 0 {
 		about = run.Tickets[0].Title
 	}
-	return fmt.Sprintf("%s  %-6s %d/%d  %s  %s", run.ID, state, n.Delivered, n.Total, run.Target, about)
+	return fmt.Sprintf("%s  %-6s %d/%d  %s  %s", run.ID, state, n.Delivered, n.Tickets, run.Target, about)
 }
 
 // quit asks first if work would go on without the dashboard.
 func (m *model) quit() {
 	const title = "The crew is still working"
-	if asked, _ := m.dialog().(*menu); asked != nil && asked.title == title || m.quitting || !m.view.Active && !m.tally.Running {
+	if asked, _ := m.dialog().(*menu); asked != nil && asked.title == title || m.quitting || !m.view.Active && m.counts().Jobs == 0 {
 		m.leave()
 		return
 	}

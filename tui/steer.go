@@ -1,9 +1,8 @@
 package tui
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,9 +12,7 @@ import (
 	"github.com/foreman/foreman/tui/internal/board"
 )
 
-// These say why a key does nothing for the selected row. They spare the user a
-// dialog that could only end in a refusal; crew has the last word.
-
+// whyNotOpen says why the keys that need an open run do nothing, if that is so.
 func (m *model) whyNotOpen() string {
 	switch run := m.view.Run; {
 	case run == nil:
@@ -26,33 +23,21 @@ func (m *model) whyNotOpen() string {
 	return ""
 }
 
-// ticketIn returns the test for a selected ticket in one of the states.
-func ticketIn(does string, states ...ledger.State) func(*model) string {
-	return func(m *model) string {
-		switch row := m.row(); {
-		case row.Key != "" && row.External():
-			return row.ID + " is external: foreman shows it, and never acts on it"
-		case row.Ticket == nil:
-			return "select a ticket to " + does
-		case m.tab.ofRun():
-			return "esc goes back to the board, where you can select a ticket to " + does
-		case !slices.Contains(states, row.Ticket.State):
-			return fmt.Sprintf("%s is %s, so there is nothing to %s", row.ID, row.State, does)
-		case row.Ticket.State == ledger.Proposed:
-			return "" // it carries over from a closed run
-		}
-		return m.whyNotOpen()
+// whyNot says why the selected row does not allow an action, if it does not.
+func (m *model) whyNot(a ledger.Action) string {
+	switch row, does := m.row(), board.KeyFor(ledger.Action{Kind: a.Kind}).Does; {
+	case row.Key != "" && row.External():
+		return row.ID + " is external: foreman shows it, and never acts on it"
+	case row.Ticket == nil && row.Flow == nil:
+		return "select a ticket to " + does
+	case m.tab.ofRun():
+		return "esc goes back to the board, where you can select a ticket to " + does
 	}
-}
-
-func (m *model) whyNoHigher() string {
-	switch t := m.row().Ticket; {
-	case !t.Seat.IsZero():
-		return t.ID + " is pinned to a seat; e edits that"
-	case t.Level == tickets.Frontier:
-		return t.ID + " is in the frontier class, which is the highest"
+	why := m.row().Refusal(a)
+	if why.Text == "" {
+		return ""
 	}
-	return ""
+	return cmp.Or(m.whyNotOpen(), board.Advise(why))
 }
 
 // tell sends a message. With a view, it is refused unless the ticket is still as that view shows it.
@@ -73,8 +58,8 @@ func (m *model) openTell() {
 	id, about := row.ID, "The message goes into its next attempt."
 	var asking *crew.View // an answer is for the question on screen, but a remark suits the ticket in any state
 	switch state := row.Ticket.State; {
-	case row.Needs:
-		about, asking = board.Cause(row.Why), m.view
+	case row.NeedsUser():
+		about, asking = board.Explain(row.Why), m.view
 	case state == ledger.Dispatched:
 		about = "The worker is stopped, its work is saved, and its conversation resumes with your message."
 	case state != ledger.Pending:

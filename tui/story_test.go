@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/ledger/page"
 	"github.com/foreman/foreman/tickets"
@@ -48,6 +50,10 @@ func (s *story) add(events ...ledger.Event) {
 }
 
 func (s *story) move(id string, to ledger.State) { s.add(&ledger.TicketMoved{Ticket: id, To: to}) }
+
+func (s *story) park(id string, why ledger.Reason) {
+	s.add(&ledger.TicketMoved{Ticket: id, To: ledger.NeedsUser, Reason: why})
+}
 
 func (s *story) ticket(id, title string, state ledger.State, paths ...string) {
 	t := tickets.Ticket{ID: id, Title: title + s.taint, Kind: tickets.Build, Class: tickets.Workhorse, WriteSet: paths}
@@ -107,6 +113,7 @@ func newStory(tb testing.TB, taint string) *story {
 	}
 	s.add(&ledger.RunAdvanced{Tip: "9f8e7d6c", Picks: []ledger.Pick{{Ticket: "T1", Commit: "9f8e7d6c"}}})
 	s.job("T4", ledger.StageWork, sonnet, 20, 70, &ledger.Result{Word: "NEEDS_CONTEXT", Reply: "Which zone?" + taint, Usage: spent})
+	s.park("T4", ledger.NewReason(ledger.NeedsContext, "the worker asks: which zone?"+taint, ledger.Action{Kind: ledger.ActionTell, Target: "T4"}))
 	s.add(&ledger.TicketTold{Ticket: "T2", Text: "Keep the old names too." + taint})
 	s.job("T2", ledger.StageWork, sonnet, 200, 0, nil)
 	s.add(&ledger.FlowStarted{ID: "spec-1", Kind: "spec", Title: "Recurring bookings" + taint},
@@ -140,11 +147,16 @@ func (s *story) view() reading {
 		External: []page.Row{{ID: "7", State: "IN_PROGRESS", Text: "Move the wiki"}},
 		Page:     "# Run r1\n\n- Goal: `words`" + s.taint + "\n\n| id | state |\n|---|---|\n| T1 | a \\| b |\n",
 	}
-	waits := map[string]ledger.Reason{
-		"T3": {Code: ledger.PathHeld, Text: "T2 holds go.mod"},
-		"T4": {Code: ledger.NeedsContext, Text: "the worker asks: which zone?" + s.taint + "; answer with foreman tell T4 TEXT"},
+	waits := map[string]ledger.Reason{"T3": {Code: ledger.PathHeld, Text: "T2 holds go.mod"}}
+	v.Overview = overview.Of(v.Run, v.Active, func(id string) ledger.Reason { return cmp.Or(waits[id], reasonOf(v.Run.Ticket(id))) })
+	return reading{view: v, rows: board.Rows(v)}
+}
+
+func reasonOf(t *ledger.Ticket) ledger.Reason {
+	if t == nil {
+		return ledger.Reason{}
 	}
-	return reading{view: v, rows: board.Rows(v, func(id string) ledger.Reason { return waits[id] })}
+	return t.Reason
 }
 
 func (s *story) Transcript(_ context.Context, _ *ledger.Run, jobs []*ledger.Job, show func([]feed.Chunk)) error {

@@ -84,7 +84,7 @@ type reading struct {
 
 // recall prepares a view for show, off the goroutine that handles keys. last is the run of the view before it.
 func (m *model) recall(v *crew.View, last string) reading {
-	r := reading{view: v, rows: board.Rows(v, v.Why)}
+	r := reading{view: v, rows: board.Rows(v)}
 	if v.Run != nil && v.Run.ID != last {
 		r.memory, r.err = m.desk.Read(v.Run.ID)
 	}

@@ -96,10 +96,15 @@ func (it Item) Refusal(a ledger.Action) ledger.Reason {
 	return refuse.Reason(err)
 }
 
+// carriedOver is what a proposed ticket allows in a closed run, since such a request first carries it over to the next.
+var carriedOver = []ledger.ActionKind{ledger.ActionCancel, ledger.ActionEdit, ledger.ActionWiden}
+
 func (it Item) refusal(a ledger.Action) error {
 	switch t := it.Ticket; {
-	case t != nil && t.State == ledger.Proposed && slices.Contains([]ledger.ActionKind{ledger.ActionCancel, ledger.ActionEdit}, a.Kind):
-		return nil // even in a closed run, from which it carries over
+	case t != nil && t.State == ledger.Proposed && !it.run.Open() && slices.Contains(carriedOver, a.Kind):
+		return nil
+	case t != nil && a.Kind == ledger.ActionAnswer:
+		return refuse.WithNext(refuse.ErrInput, t.ID+" is a ticket", ledger.Action{Kind: ledger.ActionTell, Target: t.ID, Goal: "answer it"})
 	case t != nil:
 		return sched.Refusal(it.run, a)
 	case it.Phase == Done:

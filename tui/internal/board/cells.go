@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tui/internal/theme"
 	"github.com/foreman/foreman/verify"
@@ -19,7 +20,7 @@ func (r *Row) seat(width int) string {
 		switch seat := j.Last().Seat; {
 		case j.Kind == ledger.JobManual:
 			return "you"
-		case r.Ticket != nil && j.Stage != ledger.StageWork:
+		case r.Ticket != nil && j.Purpose != ledger.ForWork:
 		case r.Ticket != nil && seat.IsZero():
 			seat = r.Ticket.Last().Seat
 			fallthrough
@@ -36,18 +37,24 @@ func (r *Row) seat(width int) string {
 	return ""
 }
 
-func (r *Row) cost() string {
+// cost returns what the row has spent. With no column heading above it, an unknown cost says what it is.
+func (r *Row) cost(headed bool) string {
 	var u ledger.Usage
 	if r.Ticket != nil {
 		u = r.Ticket.Usage()
 	} else if r.Flow != nil {
 		u = r.Flow.Usage()
 	}
-	if u.Calls == 0 {
+	switch {
+	case u.Calls == 0:
 		return ""
+	case !headed && u.UnknownUSD >= u.Calls:
+		return costUnknown
 	}
 	return u.Cost()
 }
+
+const costUnknown = "cost unknown"
 
 func (r *Row) lines(t *theme.Theme, live Live) string {
 	changes := r.Changes(live)
@@ -85,8 +92,8 @@ func Outcome(t *theme.Theme, a *ledger.Attempt, width int) string {
 	return Join(" ", t.Paint(claim, short(status)), t.Bold(judged, short(verdict)), t.Paint(assured, short(string(a.Assurance))))
 }
 
-// Phase names what a job does, in a word.
-func Phase(j *ledger.Job) string {
+// JobWord names what a job does, in a word.
+func JobWord(j *ledger.Job) string {
 	switch {
 	case j.Kind == ledger.JobManual:
 		return "by hand"
@@ -133,8 +140,8 @@ func doing(t *theme.Theme, j *ledger.Job, live Live) string {
 	case j.Kind == ledger.JobAgent:
 		what = t.Paint(theme.Muted, "starting")
 	}
-	if j.Stage != ledger.StageWork && !j.Baseline || what == "" {
-		who = t.Paint(theme.Accent, Phase(j))
+	if j.Purpose != ledger.ForWork && j.Purpose != ledger.ForBaseline || what == "" {
+		who = t.Paint(theme.Accent, JobWord(j))
 	}
 	return Join(" ", who, what)
 }
@@ -150,17 +157,17 @@ func (r *Row) note(t *theme.Theme, live Live, width int) string {
 		return short(first)
 	case len(outside) > 0:
 		now = t.Paint(theme.Alarm, " outside ") + " " + t.Paint(theme.Bad, short(outside[0]))
-	case r.Needs:
+	case r.NeedsUser():
 	case r.Ticket != nil && r.Ticket.Proposal != nil:
 		now = t.Paint(theme.Warn, "a revision waits for approval")
 	case job != nil && r.Flow != nil:
 		now = Join(" ", t.Paint(theme.Muted, short(r.Flow.Stage)), doing(t, job, live))
 	case job != nil:
 		now = doing(t, job, live)
-	case r.State == string(ledger.Proposed):
+	case r.Need == overview.NeedsApproval:
 		now = t.Paint(theme.Muted, "needs approval")
 	case r.Why.Text != "":
-		now = t.Paint(theme.Muted, strings.TrimPrefix(Cause(r.Why), "it "))
+		now = t.Paint(theme.Muted, Explain(r.Why))
 	case r.Flow != nil:
 		now = t.Paint(theme.Muted, short(r.Flow.Stage))
 	}
@@ -172,27 +179,6 @@ func (r *Row) note(t *theme.Theme, live Live, width int) string {
 		width = 0
 	}
 	return Join(" ", Outcome(t, a, width), now)
-}
-
-// Answer returns the key that moves on a row that needs the user, and what it does.
-func (r *Row) Answer(live Live) (key, does string) {
-	switch code := r.Why.Code; {
-	case r.Baseline != nil:
-		return "p", "decide"
-	case r.Flow != nil || code == ledger.NeedsContext || code == ledger.Blocked || code == ledger.NoMajority:
-		return "t", "answer"
-	case len(r.Outside(live)) > 0:
-		return "w", "widen"
-	case code == ledger.NoVerifier:
-		return "A", "accept"
-	case code == ledger.TakenOver || code == ledger.NoSeat:
-		return "T", "take over"
-	case code == ledger.Refused || code == ledger.MessageRejected:
-		return "e", "edit"
-	case code == ledger.HooksChanged:
-		return "a", "approve"
-	}
-	return "r", "retry"
 }
 
 // paths returns the write set: if it does not fit in width, its first patterns and a count of the rest.
@@ -217,8 +203,8 @@ func (r *Row) paths(width int) string {
 	return theme.TruncateLeft(shown, width-len(more)) + more
 }
 
-// rest draws, in at most width cells, what the columns leave out of the row or cut short.
-func (r *Row) rest(t *theme.Theme, live Live, c columns, width int) string {
+// leftOut draws, in at most width cells, what the columns leave out of the row or cut short.
+func (r *Row) leftOut(t *theme.Theme, live Live, c columns, width int) string {
 	dot, parts := t.Paint(theme.Faint, " · "), []string{}
 	add := func(cut bool, s string) {
 		if cut {
@@ -232,7 +218,7 @@ func (r *Row) rest(t *theme.Theme, live Live, c columns, width int) string {
 		add(c.seat == 0, t.Paint(theme.Muted, r.seat(0)))
 		add(c.took == 0, t.Paint(theme.Muted, Span(r.took(live.Now))))
 		add(c.lines == 0, r.lines(t, live))
-		add(c.cost == 0, t.Paint(theme.Muted, strings.Replace(r.cost(), "unknown", "cost unknown", 1)))
+		add(c.cost == 0, t.Paint(theme.Muted, r.cost(false)))
 	}
 	room := width - theme.Width(Join(dot, parts...)) - 3
 	add(theme.Width(r.paths(math.MaxInt)) > c.paths, t.Paint(theme.Muted, r.paths(room)))
@@ -243,8 +229,8 @@ func (r *Row) rest(t *theme.Theme, live Live, c columns, width int) string {
 	return theme.Truncate(rest, width)
 }
 
-// Delivery says what became of the user's latest message.
-func (r *Row) Delivery(t *theme.Theme) string {
+// MessageStatus says what became of the user's latest message.
+func (r *Row) MessageStatus(t *theme.Theme) string {
 	if r.Ticket == nil {
 		return ""
 	}
@@ -258,16 +244,4 @@ func (r *Row) Delivery(t *theme.Theme) string {
 		}
 	}
 	return ""
-}
-
-// Verdict draws the outcome of the attempt that made one of a ticket's commits.
-func Verdict(t *theme.Theme, ticket *ledger.Ticket, commit string) string {
-	for _, a := range ticket.Attempts {
-		for _, j := range a.Jobs {
-			if j.Result != nil && slices.ContainsFunc(j.Result.Picks, func(p ledger.Pick) bool { return p.Commit == commit }) {
-				return Outcome(t, a, 0)
-			}
-		}
-	}
-	return Outcome(t, ticket.Last(), 0)
 }

@@ -8,46 +8,15 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
-// Tally counts a run's tickets by where they stand. Cancelled ones are left out.
-type Tally struct {
-	Total, Delivered, Busy int
-	Proposed, Landable     int
-	Workers                int  // places of the crew in use
-	Running                bool // some job is
-}
-
-// TallyOf counts a run, which may be nil.
-func TallyOf(run *ledger.Run) (n Tally) {
-	if run == nil {
-		return n
-	}
-	count := func(total *int, is bool) {
-		if is {
-			*total++
-		}
-	}
-	for _, t := range run.Tickets {
-		count(&n.Total, t.State != ledger.Cancelled)
-		count(&n.Delivered, t.State.Delivered())
-		count(&n.Busy, t.State.Moving() && t.State != ledger.Pending)
-		count(&n.Proposed, t.AwaitsApproval())
-		count(&n.Landable, len(t.Commits) > 0 && run.Open())
-	}
-	for _, j := range run.Jobs {
-		n.Running = n.Running || j.Running()
-		count(&n.Workers, j.Running() && j.Kind == ledger.JobAgent && j.Stage == ledger.StageWork)
-	}
-	return n
-}
-
 // Header draws the lines above the board. The figures take a second line if they need one.
-func Header(t *theme.Theme, v *crew.View, n Tally, banner string, now time.Time, width int) []string {
+func Header(t *theme.Theme, v *crew.View, banner string, now time.Time, width int) []string {
 	goal, place := "", t.Paint(theme.Muted, short(cmp.Or(v.Branch, "detached HEAD")))
 	if run := v.Run; run != nil {
 		goal, place = short(run.Goal), t.Paint(theme.Muted, short(run.Branch+" → "+run.Target))
@@ -64,8 +33,8 @@ func Header(t *theme.Theme, v *crew.View, n Tally, banner string, now time.Time,
 	if v.Run == nil {
 		return lines
 	}
-	dot := t.Paint(theme.Faint, " · ")
-	sums := Join(dot, progress(t, n, width/10), places(t, v.Run, n), spend(t, v))
+	dot, n := t.Paint(theme.Faint, " · "), v.Overview.Counts
+	sums := Join(dot, progress(t, n, width/10), crewInUse(t, v.Run, n), spend(t, v))
 	figures, who := " "+Join(dot, sums, gates(t, v)), agents(t, v, now)
 	if theme.Width(figures)+theme.Width(who)+3 > width && who != "" {
 		if theme.Width(figures) > width { // a warning must not be what is cut
@@ -76,16 +45,16 @@ func Header(t *theme.Theme, v *crew.View, n Tally, banner string, now time.Time,
 	return append(lines, theme.Spread(figures, who+" ", width))
 }
 
-func progress(t *theme.Theme, n Tally, cells int) string {
-	if n.Total == 0 {
+func progress(t *theme.Theme, n overview.Counts, cells int) string {
+	if n.Tickets == 0 {
 		return t.Paint(theme.Muted, "no tickets")
 	}
-	done, begun := n.Delivered*cells/n.Total, (n.Delivered+n.Busy)*cells/n.Total
+	done, begun := n.Delivered*cells/n.Tickets, (n.Delivered+n.Begun)*cells/n.Tickets
 	return t.Paint(theme.Good, strings.Repeat("━", done)) + t.Paint(theme.Accent, strings.Repeat("━", begun-done)) +
-		t.Paint(theme.Faint, strings.Repeat("─", cells-begun)) + fmt.Sprintf(" %d/%d", n.Delivered, n.Total) + t.Paint(theme.Muted, " done")
+		t.Paint(theme.Faint, strings.Repeat("─", cells-begun)) + fmt.Sprintf(" %d/%d", n.Delivered, n.Tickets) + t.Paint(theme.Muted, " done")
 }
 
-func places(t *theme.Theme, run *ledger.Run, n Tally) string {
+func crewInUse(t *theme.Theme, run *ledger.Run, n overview.Counts) string {
 	if run.Terms == nil || !run.Open() {
 		return ""
 	}
@@ -119,8 +88,10 @@ func spend(t *theme.Theme, v *crew.View) string {
 	cost, tokens := u.Cost(), u.Count()
 	if u.Calls == 0 {
 		cost, tokens = "$0.00", "0"
+	} else if u.UnknownUSD >= u.Calls {
+		cost = costUnknown
 	}
-	s := against(strings.Replace(cost, "unknown", "cost unknown", 1), u.USD, budget.USD, text.Dollars(budget.USD))
+	s := against(cost, u.USD, budget.USD, text.Dollars(budget.USD))
 	if v.Subscribed() {
 		s += t.Paint(theme.Muted, " API-equivalent")
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/feed"
@@ -20,21 +21,18 @@ import (
 // stallAfter is how long a workflow's call may run before it shows as stalled.
 const stallAfter = 15 * time.Minute
 
-// Row is one thing that the user can select. Its strings are safe for a terminal.
-// At most one of Ticket, Flow and Baseline is set; with none, it is an external task.
+// Row is one thing that the user can select: a ticket, a workflow, the baseline's gates or an external task.
+// Its ID, State and Title are safe for a terminal.
 type Row struct {
-	Key   string // unique, and the same in every view of the run
-	ID    string
-	State string
-	Title string
-	Why   ledger.Reason // what it waits for, or asks
-	Needs bool          // only the user can move it on
+	overview.Item
 
-	Ticket   *ledger.Ticket
-	Flow     *ledger.Flow
-	Baseline *ledger.Job
-	Summary  string // of a workflow that has ended
+	Key      string      // unique, and the same in every view of the run
+	Baseline *ledger.Job // set for the baseline's row
+	Summary  string      // of a workflow that has ended
 }
+
+// NeedsUser reports whether only the user can move the row on.
+func (r *Row) NeedsUser() bool { return r.Phase == overview.Stopped }
 
 // Live is what the journal does not hold: the time, and what running jobs are at, by job.
 type Live struct {
@@ -44,24 +42,24 @@ type Live struct {
 }
 
 // Rows lists a view's rows, with those that need the user first.
-func Rows(v *crew.View, why func(id string) ledger.Reason) (rows []Row) {
-	if run := v.Run; run != nil {
-		rows = baselineRow(v)
-		for _, f := range run.Flows {
-			rows = append(rows, flowRow(f, why(f.ID), v.Summary(f)))
+func Rows(v *crew.View) []Row {
+	rows := baselineRow(v)
+	for _, it := range v.Overview.Items {
+		row := Row{Item: it, Key: it.ID}
+		if it.Flow != nil {
+			row.Key, row.State, row.Summary = "flow."+it.ID, strings.ToUpper(it.State), text.Plain(text.Clip(v.Summary(it.Flow), 256<<10))
+			if row.NeedsUser() {
+				row.State = string(ledger.NeedsUser)
+			}
 		}
-		for _, t := range run.Tickets {
-			rows = append(rows, Row{
-				Key: t.ID, ID: t.ID, State: string(t.State), Title: short(t.Title), Why: why(t.ID), Ticket: t,
-				Needs: run.Open() && (t.State == ledger.NeedsUser || t.State == ledger.Failed),
-			})
-		}
+		rows = append(rows, row)
 	}
 	for i, e := range v.External {
-		rows = append(rows, Row{Key: fmt.Sprint("external.", i), ID: short(e.ID), State: short(e.State), Title: short(e.Text)})
+		rows = append(rows, Row{Item: overview.Item{ID: e.ID, State: e.State, Title: e.Text}, Key: fmt.Sprint("external.", i)})
 	}
 	for i := range rows {
-		rows[i].Why.Text = text.Plain(rows[i].Why.Text)
+		r := &rows[i]
+		r.ID, r.State, r.Title = short(r.ID), short(r.State), short(r.Title)
 	}
 	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(a.rank(), b.rank()) })
 	return rows
@@ -71,9 +69,9 @@ func short(s string) string { return text.Line(text.Clip(s, 600)) }
 
 func (r *Row) rank() int {
 	switch {
-	case r.Needs:
+	case r.NeedsUser():
 		return 0
-	case r.Flow != nil && r.Flow.End != nil && r.Flow.End.Ending == ledger.Completed:
+	case r.ended(ledger.Completed):
 		return 2
 	case r.External():
 		return 3
@@ -83,29 +81,24 @@ func (r *Row) rank() int {
 
 // baselineRow is there only while the gates run on the baseline, or have failed there.
 func baselineRow(v *crew.View) []Row {
-	job := v.Run.BaselineJob()
-	if job == nil || !v.Run.Open() {
+	if v.Run == nil || !v.Run.Open() || v.Run.BaselineJob() == nil {
 		return nil
 	}
-	row := Row{Key: "run.baseline", ID: "base", State: "GATING", Title: "Gates before any change", Baseline: job}
-	switch code := v.Blocker.Code; {
-	case job.Result == nil:
-	case code == ledger.BaselineRed || code == ledger.SetupFailed:
-		row.State, row.Why, row.Needs = "RED", v.Blocker, true
+	row := Row{Key: "run.baseline", Baseline: v.Run.BaselineJob()}
+	row.ID, row.Title = "base", "Gates before any change"
+	switch hold := v.Overview.Hold; {
+	case row.Baseline.Result == nil:
+		row.State, row.Phase = "GATING", overview.Running
+	case hold.Code == ledger.BaselineRed || hold.Code == ledger.SetupFailed:
+		row.State, row.Phase, row.Why, row.Next = "RED", overview.Stopped, hold, hold.Next()
 	default:
 		return nil
 	}
 	return []Row{row}
 }
 
-func flowRow(f *ledger.Flow, why ledger.Reason, summary string) Row {
-	row := Row{Key: "flow." + f.ID, ID: short(f.ID), State: "RUNNING", Title: short(f.Title), Why: why, Flow: f, Summary: text.Plain(text.Clip(summary, 256<<10))}
-	if q := f.Asking(); q != nil {
-		row.State, row.Needs, row.Why = string(ledger.NeedsUser), true, ledger.Reason{Text: q.Text}
-	} else if f.End != nil {
-		row.State, row.Why = strings.ToUpper(string(f.End.Ending)), ledger.Reason{}
-	}
-	return row
+func (r *Row) ended(how ledger.Ending) bool {
+	return r.Flow != nil && r.Flow.End != nil && r.Flow.End.Ending == how
 }
 
 // External reports whether the row is a task that foreman only shows.
@@ -201,17 +194,17 @@ func (r *Row) Look(now time.Time) (sign, word string, role theme.Role) {
 	switch state := ledger.State(r.State); {
 	case r.External():
 		return "◇", r.State, theme.Muted
-	case state == ledger.Failed || r.State == "RED":
+	case state == ledger.Failed || r.ended(ledger.Errored) || r.Baseline != nil && r.NeedsUser():
 		return "✗", r.State, theme.Bad
-	case state == ledger.NeedsUser:
+	case r.NeedsUser():
 		return "!", r.State, theme.Needs
 	case r.Flow != nil && slices.ContainsFunc(r.Flow.Jobs, stalled):
 		return "!", "STALLED", theme.Warn
-	case state.Delivered() || r.State == "COMPLETED":
+	case state.Delivered() || r.ended(ledger.Completed):
 		return "✓", r.State, theme.Good
 	case state == ledger.Proposed:
 		return "?", r.State, theme.Warn
-	case r.State == "STOPPED":
+	case r.ended(ledger.StoppedShort):
 		return "■", r.State, theme.Warn
 	case state == ledger.Cancelled:
 		return "-", r.State, theme.Muted
@@ -219,18 +212,6 @@ func (r *Row) Look(now time.Time) (sign, word string, role theme.Role) {
 		return "○", r.State, theme.Muted
 	}
 	return "●", r.State, theme.Accent
-}
-
-// Cause returns a reason on one line, without its closing advice to run a command: the dashboard names a key instead.
-func Cause(why ledger.Reason) string {
-	s := why.Text
-	if i := strings.LastIndex(s, "; "); i > 0 && why.Code != "" && strings.Contains(s[i:], "foreman ") {
-		if cure, _, ok := strings.Cut(s[i:], ", then run foreman "); ok && !strings.Contains(cure, "foreman ") {
-			i += len(cure)
-		}
-		s = s[:i]
-	}
-	return text.Line(text.Clip(s, 2000))
 }
 
 // Span writes a duration in at most six cells.

@@ -99,15 +99,11 @@ func (b *Table) SetSize(width, most int, roomy bool) int {
 // question returns the lines beneath a row that needs the user, which leave room for its key.
 func (b *Table) question(r *Row) []string {
 	const hint, most = 19, 2
-	if !r.Needs {
+	if !r.NeedsUser() {
 		return nil
 	}
 	room := max(b.width-5-hint, 20)
-	cause := Cause(r.Why)
-	if _, asked, ok := strings.Cut(cause, `, and the lead asks "`); ok {
-		cause = strings.TrimSuffix(asked, `"`) // the pane has what led to it
-	}
-	lines := theme.Wrap(cause, room)
+	lines := theme.Wrap(r.Question(), room)
 	if len(lines) > most {
 		lines = append(lines[:most-1], theme.TruncateLeft(strings.Join(lines[most-1:], " "), room)) // a question comes last
 	}
@@ -174,7 +170,7 @@ func (b *Table) Status(t *theme.Theme, live Live) string {
 	}
 	var rest string
 	if r := b.Selected(); r != nil {
-		rest = r.rest(t, live, b.fit(), b.width-7-theme.Width(place))
+		rest = r.leftOut(t, live, b.fit(), b.width-7-theme.Width(place))
 	}
 	return Join(t.Paint(theme.Faint, " · "), rest, t.Paint(theme.Muted, place))
 }
@@ -292,7 +288,7 @@ func (b *Table) draw(t *theme.Theme, r *Row, live Live, c columns, selected bool
 			attempt = muted("1")
 		}
 		figures = left(muted(r.seat(c.seat)), c.seat) + right(attempt, c.attempt) + right(muted(Span(r.took(live.Now))), c.took) +
-			right(r.lines(t, live), c.lines) + right(muted(r.cost()), c.cost) + " "
+			right(r.lines(t, live), c.lines) + right(muted(r.cost(true)), c.cost) + " "
 	}
 	title, paths, note := line+left(r.Title, c.title), left(muted(r.paths(c.paths)), c.paths), r.note(t, live, c.note)
 	if figures == "" { // with none yet, a long note may have their room
@@ -304,11 +300,13 @@ func (b *Table) draw(t *theme.Theme, r *Row, live Live, c columns, selected bool
 	}
 	for i, part := range b.question(r) {
 		if line = "    " + t.Paint(role, part); i == 0 {
-			key, does := r.Answer(live)
-			if !selected { // the key acts on the selected row
-				key = "n then " + key
+			var hint string
+			if keys := r.Keys(); len(keys) > 0 && selected {
+				hint = keys[0].Draw(t)
+			} else if len(keys) > 0 { // the key acts on the selected row
+				hint = Hint(t, "n then "+keys[0].Press, keys[0].Does)
 			}
-			line = theme.Spread("  "+t.Paint(role, "└ "+part), Hint(t, key, does)+" ", b.width-1)
+			line = theme.Spread("  "+t.Paint(role, "└ "+part), hint+" ", b.width-1)
 		}
 		lines = append(lines, line)
 	}
@@ -317,10 +315,10 @@ func (b *Table) draw(t *theme.Theme, r *Row, live Live, c columns, selected bool
 
 // NextNeed selects the next row that needs the user, round the end and whatever the filter.
 func (b *Table) NextNeed() {
-	if len(b.rows) == 0 || !b.rows[0].Needs {
+	if len(b.rows) == 0 || !b.rows[0].NeedsUser() {
 		b.Search("")
 	}
-	if b.cursor++; b.cursor >= len(b.rows) || !b.rows[b.cursor].Needs {
+	if b.cursor++; b.cursor >= len(b.rows) || !b.rows[b.cursor].NeedsUser() {
 		b.cursor = 0 // they come first
 	}
 	b.Move(0)

@@ -146,13 +146,16 @@ func (p *Pager) mark(t *theme.Theme, line string, current bool) string {
 	return p.query.ReplaceAllStringFunc(plain, func(s string) string { return t.PaintOn(role, theme.Match, s) })
 }
 
+// Below returns how many lines there are beyond the bottom of the screen.
+func (p *Pager) Below() int { return p.last() - p.top }
+
 // Status says where the reader is, or nothing if the whole page is on screen.
 func (p *Pager) Status() string {
 	switch {
 	case p.last() == 0:
 		return ""
-	case p.top == p.last():
+	case p.Below() == 0:
 		return "end"
 	}
-	return fmt.Sprintf("↓ %d more", p.last()-p.top)
+	return fmt.Sprintf("↓ %d more", p.Below())
 }

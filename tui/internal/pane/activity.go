@@ -119,7 +119,7 @@ func (s *stream) add(item ledger.Activity) {
 
 // answers reports whether the step's yaml is an answer to foreman, rather than a quotation.
 func (s *stream) answers() bool {
-	return s.Step.Command == "" && s.Job.Call != nil && s.Job.Stage != ledger.StageWork
+	return s.Step.Command == "" && s.Job.Call != nil && s.Job.Purpose != ledger.ForWork
 }
 
 func (s *stream) words(lead, line string) {
@@ -166,8 +166,8 @@ func (s *stream) draw(p *pen, id string, sameJob bool) {
 			ending += " " + exit(p, s.Step.Exit)
 		}
 	}
-	phase := board.Phase(s.Job)
-	if strings.HasPrefix(s.Step.Label, "setup") {
+	phase := board.JobWord(s.Job)
+	if s.Step.Setup {
 		phase = "setup"
 	}
 	if s.Job.Kind == ledger.JobCommit && len(s.pen.lines) == 0 && s.Step.Exit == 0 {
@@ -181,7 +181,7 @@ func (s *stream) draw(p *pen, id string, sameJob bool) {
 		p.hang("  ", theme.Faint, "… earlier output is left out; foreman logs "+id+" has it all")
 	}
 	p.lines = append(p.lines, s.pen.lines...)
-	if s.Job.Kind == ledger.JobProof && s.Step.Exit != 0 && phase != "setup" {
+	if s.Job.Kind == ledger.JobProof && s.Step.Exit != 0 && !s.Step.Setup {
 		p.hang("  ", theme.Muted, "This ran without the change, so it should be red.")
 	}
 	if s.Step.Ended.IsZero() {
@@ -199,7 +199,7 @@ func (a *Activity) opening(p *pen) {
 	}
 	if attempt.N > 1 {
 		if before := a.Row.Attempt(attempt.N - 1); before.End != nil {
-			p.hang(p.Paint(theme.Warn, "↻ "), theme.Muted, fmt.Sprintf("after attempt %d: %s", before.N, board.Cause(*before.End)))
+			p.hang(p.Paint(theme.Warn, "↻ "), theme.Muted, fmt.Sprintf("after attempt %d: %s", before.N, board.Explain(*before.End)))
 		}
 	}
 	for _, m := range a.Row.Ticket.Messages {
@@ -225,12 +225,12 @@ func (a *Activity) closing(p *pen) {
 		p.outcome(row)
 	case attempt != nil && attempt != row.Ticket.Last() && attempt.End != nil:
 		p.gap()
-		p.toned(crew.Doubt, attempt.End.Text)
-	case row.Needs:
+		p.toned(crew.Doubt, attempt.End.Cause())
+	case row.NeedsUser():
 		p.question(row)
 	case row.Why.Text != "":
 		p.gap()
-		p.hang(p.Paint(theme.Muted, "○ "), theme.Muted, board.Cause(row.Why))
+		p.hang(p.Paint(theme.Muted, "○ "), theme.Muted, board.Explain(row.Why))
 	case attempt != nil && row.Ticket.State.Delivered():
 		p.gap()
 		p.line(p.Bold(theme.Good, "✓ "+strings.ToLower(row.State)) + "  " + board.Outcome(p.Theme, attempt, p.width))
@@ -246,12 +246,15 @@ func (a *Activity) closing(p *pen) {
 }
 
 func (p *pen) question(row *board.Row) {
-	key, does := row.Answer(board.Live{})
-	p.heading(p.Paint(theme.Needs, "needs you"), board.Hint(p.Theme, key, does))
+	var hints []string
+	for _, key := range row.Keys() {
+		hints = append(hints, key.Draw(p.Theme))
+	}
+	p.heading(p.Paint(theme.Needs, "needs you"), strings.Join(hints, "  "))
 	if row.Flow != nil {
-		p.prose(row.Why.Text)
+		p.prose(text.Plain(row.Flow.Asking().Text))
 	} else {
-		p.hang("", theme.Text, board.Cause(row.Why))
+		p.hang("", theme.Text, board.Explain(row.Why))
 	}
 }
 
@@ -276,6 +279,6 @@ func (p *pen) outcome(row *board.Row) {
 		}
 	case row.Why.Text != "" || f.Stage != "":
 		p.gap()
-		p.hang(p.Paint(theme.Muted, "○ "), theme.Muted, board.Join(": ", f.Stage, row.Why.Text))
+		p.hang(p.Paint(theme.Muted, "○ "), theme.Muted, board.Join(": ", f.Stage, board.Explain(row.Why)))
 	}
 }

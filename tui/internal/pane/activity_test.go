@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/feed"
@@ -37,17 +38,17 @@ func TestAnAnswersDataIsLaidOut(t *testing.T) {
 	}
 	said := func(s string) []ledger.Activity { return []ledger.Activity{{Kind: ledger.Said, Text: s}} }
 	for name, c := range map[string]struct {
-		stage ledger.Stage
-		items []ledger.Activity
-		want  string
+		purpose ledger.Purpose
+		items   []ledger.Activity
+		want    string
 	}{
 		"a message":        {"", said(reply), laidOut},
 		"one that was cut": {"", said(reply[:30] + "…"), laidOut},
 		"plain output":     {"", printed, laidOut},
 		"faulty yaml":      {"", said("```yaml\nkey_1: [\n```"), "```yaml\n   key_1: [\n   ```"},
-		"a worker's quote": {ledger.StageWork, said("```yaml\nkey_1: x\n```"), "```yaml\n   key_1: x\n   ```"},
+		"a worker's quote": {ledger.ForWork, said("```yaml\nkey_1: x\n```"), "```yaml\n   key_1: x\n   ```"},
 	} {
-		job := &ledger.Job{JobSpec: &ledger.JobSpec{Stage: c.stage, Call: &ledger.Call{}}, Result: &ledger.Result{Reply: reply}}
+		job := &ledger.Job{JobSpec: &ledger.JobSpec{Purpose: c.purpose, Call: &ledger.Call{}}, Result: &ledger.Result{Reply: reply}}
 		a := &Activity{Paper: Paper{theme.New(theme.Mono, true), 60}, Row: board.Row{Baseline: job}}
 		got := strings.Join(a.Add([]feed.Chunk{{Job: job, New: c.items}}).Lines, "\n")
 		if !strings.HasSuffix(ansi.Strip(got), c.want) || strings.Contains(got, "\x1b[2J") {
@@ -73,7 +74,7 @@ func TestALiveStepComesLast(t *testing.T) {
 func TestAnEndlessStreamKeepsItsEndAndSaysSo(t *testing.T) {
 	t.Parallel()
 	job := &ledger.Job{JobSpec: &ledger.JobSpec{Kind: ledger.JobGates}}
-	a := &Activity{Paper: Paper{theme.New(theme.Mono, true), 100}, Row: board.Row{ID: "base", Baseline: job}}
+	a := &Activity{Paper: Paper{theme.New(theme.Mono, true), 100}, Row: board.Row{Item: overview.Item{ID: "base"}, Baseline: job}}
 	chunk := feed.Chunk{Job: job, Step: crew.Step{Name: "gate-1"}}
 	for i := range 5 * maxStepLines {
 		chunk.New = append(chunk.New, ledger.Activity{Kind: ledger.Printed, Text: fmt.Sprint("line ", i)})

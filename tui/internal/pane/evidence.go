@@ -29,7 +29,7 @@ func (p Paper) Evidence(v *crew.View, row board.Row, attempt int, whole bool, ou
 	case row.Baseline != nil && row.Baseline.Result != nil:
 		sections = []crew.Section{baseline(row.Baseline.Result)}
 	}
-	if row.Needs && row.Flow == nil {
+	if row.NeedsUser() && row.Flow == nil {
 		pen.question(&row)
 	}
 	for _, s := range sections {

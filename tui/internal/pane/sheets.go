@@ -113,8 +113,8 @@ func (p Paper) Landing(l *crew.Landing, notes crew.Section, unsent int, squash b
 	pen.title("Commits")
 	for _, c := range l.Commits {
 		var id, outcome string
-		if c.Ticket != nil {
-			id, outcome = c.Ticket.ID, board.Verdict(p.Theme, c.Ticket, c.ID)
+		if t, d := l.Run.Delivery(c.ID); t != nil {
+			id, outcome = t.ID, board.Outcome(p.Theme, t.Attempt(d.Attempt), 0)
 		}
 		line := board.Join(" ", pen.Paint(theme.Warn, c.ID[:min(len(c.ID), 7)]), pen.Paint(theme.Strong, id), text.Line(c.Subject))
 		pen.line(theme.Spread(line, outcome, pen.width))

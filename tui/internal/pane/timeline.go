@@ -112,7 +112,7 @@ func (p *pen) bar(a axis, r *board.Row, now time.Time) string {
 			cells[last] = sentBack
 		}
 	}
-	if r.Needs || r.Ticket != nil && r.Ticket.State.Moving() {
+	if r.NeedsUser() || r.Ticket != nil && r.Ticket.State.Moving() {
 		last = a.cells - 1
 	}
 	if r.Ticket != nil && (first <= last || r.Ticket.State == ledger.Pending) {

@@ -139,10 +139,11 @@ func (p *logPrinter) heading(j *ledger.Job, s crew.Step) {
 		return
 	}
 	what := s.Label
-	var n int
-	if _, err := fmt.Sscanf(s.Label, "gate-%d", &n); err == nil && n <= len(j.Gates) {
-		what = j.Gates[n-1]
-	} else if seat := j.Tries[s.Try-1].Seat; !seat.IsZero() && !strings.HasPrefix(s.Label, "setup") {
+	switch seat := j.Tries[s.Try-1].Seat; {
+	case s.Setup:
+	case s.Command != "":
+		what = s.Command
+	case !seat.IsZero():
 		what = fmt.Sprintf("%s %s", j.Call.Role, seat)
 	}
 	p.last = s.Name

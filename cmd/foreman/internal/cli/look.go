@@ -42,11 +42,14 @@ func (a *app) showCommand() *cobra.Command {
 	var n int
 	cmd := a.command("show ID", "Show a ticket with its evidence, or a workflow", cobra.ExactArgs(1), func(_ context.Context, args []string) error {
 		v, t, err := a.ticket(args[0])
-		if v != nil && t == nil && v.Run.Flow(args[0]) != nil {
-			return a.showWorkflow(report.WorkflowOf(v, v.Run.Flow(args[0])))
-		}
-		if err != nil {
+		if v == nil {
 			return err
+		}
+		it, found := v.Overview.Item(args[0])
+		if !found {
+			return err
+		} else if it.Flow != nil {
+			return a.showWorkflow(report.WorkflowOf(v, it))
 		}
 		attempt := t.Last()
 		if n < 0 || n > len(t.Attempts) {
@@ -55,9 +58,9 @@ func (a *app) showCommand() *cobra.Command {
 			attempt = t.Attempts[n-1]
 		}
 		if a.json {
-			return printJSON(a, report.DetailOf(v, t, attempt))
+			return printJSON(a, report.DetailOf(v, it, attempt))
 		}
-		ticketTable(v, []report.Ticket{report.TicketOf(v, t)}).write(a.out, "")
+		ticketTable(v, []report.Ticket{report.TicketOf(it)}).write(a.out, "")
 		a.printf("\nClass %s; %s.\n\n%s", t.Level, reach(t.Ticket), strings.TrimSpace(t.Body))
 		sections(a.out, v.Evidence(t, attempt)...)
 		return nil

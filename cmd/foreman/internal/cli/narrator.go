@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -37,19 +37,21 @@ func (n *narrator) tell(v *crew.View) {
 		}
 	}
 	n.news("run.", "run", v.Blocker.Text)
-	for _, f := range v.Run.Flows {
-		if f.End == nil {
-			n.news("flow."+f.ID, f.ID, cmp.Or(v.Why(f.ID).Text, f.Stage))
+	for _, it := range v.Overview.Items {
+		t := it.Ticket
+		if t == nil {
+			if it.Phase != overview.Done {
+				n.news("flow."+it.ID, it.ID, cmp.Or(it.Why.Text, it.Flow.Stage))
+			}
+			continue
 		}
-	}
-	for _, t := range v.Run.Tickets {
 		for _, a := range t.Attempts {
 			if slices.ContainsFunc(a.Jobs, func(j *ledger.Job) bool { return n.recent(j.Last().Ended) }) {
 				n.news(a.JobName(ledger.StageWork), t.ID, setback(a))
 			}
 		}
 		// A moment in a queue does not make the same news new.
-		if now := situation(v, t); now != "" && (t.State.Moving() || n.recent(t.Since)) {
+		if now := situation(v, it); now != "" && (t.State.Moving() || n.recent(t.Since)) {
 			n.news(t.ID, t.ID, now)
 		}
 	}
@@ -66,6 +68,7 @@ func (n *narrator) line(who, what string) {
 	n.app.sayf("%s  %s  %s", time.Now().Format(time.TimeOnly), who, what)
 }
 
+// setback says why an attempt went back to a worker, unless the user sent it back.
 func setback(a *ledger.Attempt) string {
 	if a.End == nil || !a.Counted && !a.End.Code.Unavailable() && a.End.Code != ledger.Conflict {
 		return ""
@@ -74,8 +77,8 @@ func setback(a *ledger.Attempt) string {
 }
 
 // situation says in one line where a ticket stands, or nothing if the run's own line says it all.
-func situation(v *crew.View, t *ledger.Ticket) string {
-	why, a := v.Why(t.ID), t.Last()
+func situation(v *crew.View, it overview.Item) string {
+	t, why, a := it.Ticket, it.Why, it.Ticket.Last()
 	switch {
 	case t.State == ledger.Proposed, t.State.Moving() && why.Code != "" && (why == v.Blocker || why.Code == ledger.Queued):
 		return ""
@@ -85,8 +88,10 @@ func situation(v *crew.View, t *ledger.Ticket) string {
 		return fmt.Sprintf("%s to %s, attempt %d", t.State, cmp.Or(a.Seat.String(), "you"), a.N)
 	case t.State == ledger.Verifying:
 		return fmt.Sprintf("%s: the worker says %s", t.State, a.Status())
-	case t.State == ledger.Integrated && a != nil:
-		return fmt.Sprintf("%s: %s", t.State, strings.TrimPrefix(fmt.Sprintf("%s, %s", a.Verdict(), a.Assurance), ", "))
+	case t.State == ledger.Integrated && it.Delivery != nil && it.Delivery.Review == nil:
+		return fmt.Sprintf("%s: %s", t.State, it.Delivery.Assurance)
+	case t.State == ledger.Integrated && it.Delivery != nil:
+		return fmt.Sprintf("%s: %s, %s", t.State, it.Delivery.Verdict(), it.Delivery.Assurance)
 	case t.State == ledger.Pending || t.State == ledger.Verified:
 		return ""
 	}

@@ -118,7 +118,7 @@ func (a *app) statusOfRun(v *crew.View, s report.Status) {
 	for _, w := range s.Workflows {
 		rows.add(w.ID, w.State, w.Title)
 		if w.Question != nil {
-			rows.add(w.Question.Text + " (foreman answer " + w.ID + " TEXT)")
+			rows.add(w.Question.Text + " (" + w.Next[0].Command + ")")
 		} else if detail := cmp.Or(w.Summary, w.Reason, w.Stage); detail != "" {
 			for line := range strings.Lines(detail) {
 				rows.add(line)

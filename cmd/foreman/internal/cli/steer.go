@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -140,9 +141,8 @@ func (a *app) cancelCommand() *cobra.Command {
 func (a *app) closeCommand() *cobra.Command {
 	cmd := a.command("close", "End the run without landing it", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		question := func(v *crew.View) string {
-			if v.Run.Open() && (v.Active || slices.ContainsFunc(v.Run.Tickets, func(t *ledger.Ticket) bool {
-				return len(t.Commits) > 0 || t.State.Moving() || t.State == ledger.NeedsUser
-			})) {
+			cancelled := func(t *ledger.Ticket) bool { return t.State.Moving() || t.State == ledger.NeedsUser }
+			if v.Run.Open() && (v.Active || v.Overview.Counts.Landable > 0 || slices.ContainsFunc(v.Run.Tickets, cancelled)) {
 				return "The run has work that has not landed. Close it?"
 			}
 			return ""
@@ -194,9 +194,9 @@ func (a *app) answerCommand() *cobra.Command {
 			return err
 		}
 		var ids []string
-		for _, f := range v.Run.Flows {
-			if f.Asking() != nil {
-				ids = append(ids, f.ID)
+		for _, it := range v.Overview.Items {
+			if it.Flow != nil && it.Phase == overview.Stopped {
+				ids = append(ids, it.ID)
 			}
 		}
 		// A mistyped id must not pass for an answer, or for its first word.

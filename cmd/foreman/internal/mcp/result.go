@@ -7,7 +7,7 @@ import (
 
 	"github.com/foreman/foreman/cmd/foreman/internal/report"
 	"github.com/foreman/foreman/crew"
-	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/verify"
 )
 
@@ -74,24 +74,24 @@ func (s *server) result(ctx context.Context, q resultQuery) (result, error) {
 		return result{}, err
 	}
 	b, out := s.budget(), result{Notice: notice}
-	switch r := now.Run; {
-	case r == nil:
+	switch it, found := now.Overview.Item(q.ID); {
+	case now.Run == nil:
 		return out, fmt.Errorf("this branch has no run yet, and so no %q", q.ID)
-	case r.Ticket(q.ID) != nil:
-		out.ticket(b, now.View, r.Ticket(q.ID))
-	case r.Flow(q.ID) != nil:
-		out.workflow(b, now.View, r.Flow(q.ID))
+	case !found:
+		return out, fmt.Errorf("run %s has no ticket or workflow %q; status lists them", now.Run.ID, q.ID)
+	case it.Ticket != nil:
+		out.ticket(b, now.View, it)
 	default:
-		return out, fmt.Errorf("run %s has no ticket or workflow %q; status lists them", r.ID, q.ID)
+		out.workflow(b, now.View, it)
 	}
 	out.Truncated = b.cut
 	return out, nil
 }
 
 // ticket spends the budget on the evidence before the ticket's text, which the caller often wrote.
-func (out *result) ticket(b *budget, v *crew.View, t *ledger.Ticket) {
-	d := report.DetailOf(v, t, t.Last())
-	out.item, out.Usage, out.Commit = ticketItem(v, t).within(b, mediumText), d.Usage, d.Commit
+func (out *result) ticket(b *budget, v *crew.View, it overview.Item) {
+	d := report.DetailOf(v, it, it.Ticket.Last())
+	out.item, out.Usage, out.Commit = itemOf(v, it).within(b, mediumText), d.Usage, d.Commit
 	if e := d.Evidence; e != nil {
 		out.Report = b.text(e.Report, reportText)
 		out.Changes = first(b, e.Changes, 40, func(c verify.Change) change { return change{c.Kind, b.text(c.Path, shortText), c.Plus, c.Minus} })
@@ -112,8 +112,8 @@ func (out *result) ticket(b *budget, v *crew.View, t *ledger.Ticket) {
 }
 
 // workflow leaves out the workflow's stored output, which holds session ids and local paths.
-func (out *result) workflow(b *budget, v *crew.View, f *ledger.Flow) {
-	w, it := report.WorkflowOf(v, f), workflowItem(v, f)
+func (out *result) workflow(b *budget, v *crew.View, from overview.Item) {
+	f, w, it := from.Flow, report.WorkflowOf(v, from), itemOf(v, from)
 	it.Reason = w.Reason
 	out.item, out.Usage, out.Summary = it.within(b, mediumText), w.Usage, b.text(w.Summary, reportText)
 	if w.Question != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/foreman/foreman/cmd/foreman/internal/report"
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/verify"
 )
@@ -18,16 +19,6 @@ const (
 	pageSize    = 40
 	defaultWait = 45 // seconds: some clients give up on a call after 60
 	maxWait     = 600
-)
-
-// need says who must do what before a ticket or workflow goes on.
-type need string
-
-const (
-	needsAnswer   need = "answer"
-	needsApproval need = "approval"
-	needsUser     need = "user"
-	needsLanding  need = "landing"
 )
 
 type status struct {
@@ -60,43 +51,25 @@ type item struct {
 	Kind       string           `json:"kind"`
 	Title      string           `json:"title"`
 	State      string           `json:"state"`
-	Needs      need             `json:"needs,omitempty" jsonschema:"answer, which you may give; or approval, user or landing, which are the user's"`
+	Needs      overview.Need    `json:"needs,omitempty" jsonschema:"answer, which you may give; or approval, user or landing, which are the user's"`
 	Attempt    int              `json:"attempt,omitempty"`
 	Verdict    verify.Verdict   `json:"verdict,omitempty"`
 	Assurance  verify.Assurance `json:"assurance,omitempty"`
 	ReasonCode ledger.Code      `json:"reason_code,omitempty"`
 	Reason     string           `json:"reason,omitempty"`
+
+	phase overview.Phase
 }
 
-func ticketItem(v *crew.View, t *ledger.Ticket) item {
-	r := report.TicketOf(v, t)
-	it := item{
-		ID: r.ID, Kind: string(r.Kind), Title: r.Title, State: string(r.State), Attempt: len(r.Attempts),
-		Verdict: r.Verdict, Assurance: r.Assurance, ReasonCode: r.ReasonCode, Reason: r.Reason,
+func itemOf(v *crew.View, from overview.Item) item {
+	it := item{ID: from.ID, Title: from.Title, State: from.State, Needs: from.Need, ReasonCode: from.Why.Code, Reason: from.Why.Text, phase: from.Phase}
+	if f := from.Flow; f != nil {
+		it.Kind, it.Reason = f.Kind, cmp.Or(it.Reason, v.Summary(f))
+		return it
 	}
-	switch {
-	case v.Asks(t):
-		it.Needs = needsAnswer
-	case t.AwaitsApproval():
-		it.Needs = needsApproval
-	case !v.Run.Open():
-	case t.State == ledger.NeedsUser || t.State == ledger.Failed:
-		it.Needs = needsUser
-	case t.State == ledger.Integrated:
-		it.Needs = needsLanding
-	}
-	return it
-}
-
-func workflowItem(v *crew.View, f *ledger.Flow) item {
-	r := report.WorkflowOf(v, f)
-	it := item{ID: r.ID, Kind: r.Kind, Title: r.Title, State: r.State, ReasonCode: r.ReasonCode, Reason: cmp.Or(r.Reason, r.Summary)}
-	switch {
-	case r.Question == nil:
-	case v.Unapproved(f):
-		it.Needs = needsApproval
-	default:
-		it.Needs = needsUser
+	it.Kind = string(from.Ticket.Kind)
+	if a := from.Ticket.Last(); a != nil {
+		it.Attempt, it.Verdict, it.Assurance = a.N, a.Verdict(), a.Assurance
 	}
 	return it
 }
@@ -108,11 +81,11 @@ func (it item) within(b *budget, reason int) item {
 
 func (it item) rank() int {
 	switch {
-	case it.Needs == needsAnswer:
+	case it.Needs == overview.NeedsAnswer:
 		return 0
-	case it.Needs == needsApproval || it.Needs == needsUser:
+	case it.Needs == overview.NeedsApproval || it.Needs == overview.NeedsUser:
 		return 1
-	case ledger.State(it.State).Moving() || it.State == "running":
+	case it.phase != overview.Done:
 		return 2
 	}
 	return 3
@@ -134,17 +107,16 @@ func snapshotOf(c *crew.Crew) (s snapshot, err error) {
 	fmt.Fprintln(sum, s.Branch)
 	if r := s.Run; r != nil {
 		fmt.Fprintln(sum, r.ID, r.Tip, r.Open(), s.Active, s.Blocker.Code)
-		for _, f := range r.Flows {
-			s.items = append(s.items, workflowItem(s.View, f))
-			fmt.Fprintln(sum, len(f.Questions))
-		}
-		for _, t := range r.Tickets {
-			s.items = append(s.items, ticketItem(s.View, t))
-			fmt.Fprintln(sum, t.Revision)
-		}
 	}
-	for _, it := range s.items {
+	for _, from := range s.Overview.Items {
+		it := itemOf(s.View, from)
+		s.items = append(s.items, it)
 		fmt.Fprintln(sum, it.ID, it.State, it.Needs, it.Attempt, it.ReasonCode)
+		if from.Flow != nil {
+			fmt.Fprintln(sum, len(from.Flow.Questions))
+		} else {
+			fmt.Fprintln(sum, from.Ticket.Revision)
+		}
 	}
 	slices.SortStableFunc(s.items, func(a, b item) int { return a.rank() - b.rank() })
 	s.cursor = fmt.Sprintf("%.6x", sum.Sum(nil))
@@ -222,7 +194,7 @@ func (s *server) wait(ctx context.Context, q waitQuery) (waited, error) {
 		if err != nil {
 			return waited{}, err
 		}
-		settled := !now.Active || slices.ContainsFunc(now.items, func(it item) bool { return it.Needs == needsAnswer })
+		settled := !now.Active || slices.ContainsFunc(now.items, func(it item) bool { return it.Needs == overview.NeedsAnswer })
 		// With no cursor, work that has settled already is what until_idle asks for.
 		news := now.cursor != q.Cursor && (q.Cursor != "" || q.Idle)
 		if done := news && (settled || !q.Idle); done || late {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/verify"
 )
@@ -48,8 +49,9 @@ type Message struct {
 }
 
 // DetailOf describes a ticket and one of its attempts, which may be nil.
-func DetailOf(v *crew.View, t *ledger.Ticket, a *ledger.Attempt) Detail {
-	d := Detail{Schema: Schema, Ticket: TicketOf(v, t), Text: t.Body, Messages: []Message{}}
+func DetailOf(v *crew.View, it overview.Item, a *ledger.Attempt) Detail {
+	t := it.Ticket
+	d := Detail{Schema: Schema, Ticket: TicketOf(it), Text: t.Body, Messages: []Message{}}
 	for _, m := range t.Messages {
 		d.Messages = append(d.Messages, Message{m.Text, m.Lead, m.Via, m.Delivered})
 	}
@@ -59,7 +61,7 @@ func DetailOf(v *crew.View, t *ledger.Ticket, a *ledger.Attempt) Detail {
 	commit := a.ResultOf(ledger.StageCommit)
 	d.Evidence = &Evidence{
 		Attempt: a.N, Report: a.Outcome().Reply, Changes: list(a.Outcome().Changes), Outside: []string{}, Gates: []Gate{},
-		Flags: list(commit.Flags), RedProof: a.Proof(), Review: a.Review,
+		Flags: list(commit.Flags), RedProof: a.RedProof().String(), Review: a.Review,
 	}
 	if commit.Fault == ledger.OutOfScope {
 		d.Evidence.Outside = commit.Paths

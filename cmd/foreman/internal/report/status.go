@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/verify"
@@ -29,22 +30,57 @@ type Status struct {
 
 // Run is what holds for the run as a whole.
 type Run struct {
-	ID           string      `json:"id"`
-	Target       string      `json:"target"`
-	Baseline     string      `json:"baseline"`
-	Branch       string      `json:"branch"`
-	SchedulerPID int         `json:"scheduler_pid"`
-	Tip          string      `json:"tip"`
-	Goal         string      `json:"goal"`
-	Open         bool        `json:"open"`
-	Active       bool        `json:"active"`
-	ReasonCode   ledger.Code `json:"reason_code"`
-	Reason       string      `json:"reason"`
+	ID           string         `json:"id"`
+	Target       string         `json:"target"`
+	Baseline     string         `json:"baseline"`
+	Branch       string         `json:"branch"`
+	SchedulerPID int            `json:"scheduler_pid"`
+	Tip          string         `json:"tip"`
+	Goal         string         `json:"goal"`
+	Open         bool           `json:"open"`
+	Active       bool           `json:"active"`
+	Phase        overview.Phase `json:"phase"`
+	Needs        overview.Need  `json:"needs"`
+	Why
 	Gates        string      `json:"gates"` // "no gates", "red at baseline", or empty
 	Usage        Usage       `json:"usage"`
 	Seats        []SeatUsage `json:"seats"`
 	BudgetUSD    *float64    `json:"budget_usd"`
 	BudgetTokens *int64      `json:"budget_tokens"`
+}
+
+// Why says why something waits or has stopped, and what the user can do next.
+type Why struct {
+	ReasonCode ledger.Code `json:"reason_code"`
+	Reason     string      `json:"reason"` // the cause and the next actions in one sentence
+	Cause      string      `json:"cause"`
+	Next       []Action    `json:"next"`
+}
+
+// Action is one thing that the user can do.
+type Action struct {
+	Kind    ledger.ActionKind `json:"kind"`
+	Target  string            `json:"target"`
+	Command string            `json:"command"`
+	First   string            `json:"first"` // what must be done outside foreman before it
+}
+
+func whyOf(why ledger.Reason, next []ledger.Action) Why {
+	out := Why{why.Code, why.Text, why.Cause(), []Action{}}
+	for _, a := range next {
+		out.Next = append(out.Next, Action{a.Kind, a.Target, a.Command(), a.First})
+	}
+	return out
+}
+
+// Delivery is one commit that a ticket put on the run branch, with that commit's own verdict.
+type Delivery struct {
+	Commit    string           `json:"commit"`
+	Attempt   int              `json:"attempt"`
+	Verdict   verify.Verdict   `json:"verdict"`
+	Assurance verify.Assurance `json:"assurance"`
+	Landed    bool             `json:"landed"`
+	Reverted  bool             `json:"reverted"`
 }
 
 // Usage is what calls consumed. A figure that no call reported is null; one that only some did is partial.
@@ -63,49 +99,51 @@ type SeatUsage struct {
 
 // Ticket is one ticket.
 type Ticket struct {
-	ID         string           `json:"id"`
-	Title      string           `json:"title"`
-	Kind       tickets.Kind     `json:"kind"`
-	Class      tickets.Class    `json:"class"`
-	State      ledger.State     `json:"state"`
-	Status     verify.Status    `json:"status"`
-	Verdict    verify.Verdict   `json:"verdict"`
-	Assurance  verify.Assurance `json:"assurance"`
-	WriteSet   []string         `json:"write_set"`
-	After      []string         `json:"after"`
-	ReasonCode ledger.Code      `json:"reason_code"`
-	Reason     string           `json:"reason"`
-	Commit     string           `json:"commit"`
-	Revised    bool             `json:"revision_proposed"`
-	Usage      Usage            `json:"usage"`
-	Attempts   []Attempt        `json:"attempts"`
+	ID        string           `json:"id"`
+	Title     string           `json:"title"`
+	Kind      tickets.Kind     `json:"kind"`
+	Class     tickets.Class    `json:"class"`
+	State     ledger.State     `json:"state"`
+	Phase     overview.Phase   `json:"phase"`
+	Needs     overview.Need    `json:"needs"`
+	Status    verify.Status    `json:"status"`
+	Verdict   verify.Verdict   `json:"verdict"`
+	Assurance verify.Assurance `json:"assurance"`
+	WriteSet  []string         `json:"write_set"`
+	After     []string         `json:"after"`
+	Why
+	Commit     string     `json:"commit"`
+	Revised    bool       `json:"revision_proposed"`
+	Usage      Usage      `json:"usage"`
+	Attempts   []Attempt  `json:"attempts"`
+	Deliveries []Delivery `json:"deliveries"`
 }
 
 // Attempt is one launch of a worker.
 type Attempt struct {
-	N          int            `json:"n"`
-	Seat       string         `json:"seat"`
-	Status     verify.Status  `json:"status"`
-	Verdict    verify.Verdict `json:"verdict"`
-	Snapshot   string         `json:"snapshot"`
-	ReasonCode ledger.Code    `json:"reason_code"` // why it went no further
-	Reason     string         `json:"reason"`
-	Counted    bool           `json:"counted"`
-	Usage      Usage          `json:"usage"`
+	N        int            `json:"n"`
+	Seat     string         `json:"seat"`
+	Status   verify.Status  `json:"status"`
+	Verdict  verify.Verdict `json:"verdict"`
+	Snapshot string         `json:"snapshot"`
+	Why                     // why it went no further
+	Counted  bool           `json:"counted"`
+	Usage    Usage          `json:"usage"`
 }
 
 // Workflow is one plan, spec, review, loop, audit or pull request.
 type Workflow struct {
-	ID         string           `json:"id"`
-	Kind       string           `json:"kind"`
-	Title      string           `json:"title"`
-	State      string           `json:"state"` // running, asking, completed, stopped or failed
-	Stage      string           `json:"stage"`
-	ReasonCode ledger.Code      `json:"reason_code"`
-	Reason     string           `json:"reason"`
-	Question   *ledger.Question `json:"question"`
-	Summary    string           `json:"summary"`
-	Usage      Usage            `json:"usage"`
+	ID    string         `json:"id"`
+	Kind  string         `json:"kind"`
+	Title string         `json:"title"`
+	State string         `json:"state"` // running, asking, completed, stopped or failed
+	Phase overview.Phase `json:"phase"`
+	Needs overview.Need  `json:"needs"`
+	Stage string         `json:"stage"`
+	Why
+	Question *ledger.Question `json:"question"`
+	Summary  string           `json:"summary"`
+	Usage    Usage            `json:"usage"`
 }
 
 // External is a task row that someone else keeps in ledger.md.
@@ -116,10 +154,9 @@ type External struct {
 
 // Agent is an agent that was last found unavailable.
 type Agent struct {
-	Name       string      `json:"name"`
-	ReasonCode ledger.Code `json:"reason_code"`
-	Reason     string      `json:"reason"`
-	Until      *time.Time  `json:"until"`
+	Name string `json:"name"`
+	Why
+	Until *time.Time `json:"until"`
 }
 
 // Of describes a view.
@@ -130,7 +167,7 @@ func Of(v *crew.View) Status {
 	}
 	for _, d := range v.Repo.Downtime {
 		if d.Until.IsZero() || d.Until.After(time.Now()) {
-			s.Agents = append(s.Agents, Agent{d.Agent, d.Reason.Code, d.Reason.Text, orNull(d.Until)})
+			s.Agents = append(s.Agents, Agent{d.Agent, whyOf(d.Reason, d.Reason.Next()), orNull(d.Until)})
 		}
 	}
 	slices.SortFunc(s.Agents, func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
@@ -141,17 +178,14 @@ func Of(v *crew.View) Status {
 		return s
 	}
 	s.Run = runOf(v)
-	for _, t := range v.Run.Tickets {
-		s.Tickets = append(s.Tickets, TicketOf(v, t))
-	}
-	for _, f := range v.Run.Flows {
-		s.Workflows = append(s.Workflows, WorkflowOf(v, f))
-	}
-	for _, d := range v.Run.Decisions {
-		if d.Alarm {
-			s.Warnings = append(s.Warnings, d.Text)
+	for _, it := range v.Overview.Items {
+		if it.Ticket != nil {
+			s.Tickets = append(s.Tickets, TicketOf(it))
+		} else {
+			s.Workflows = append(s.Workflows, WorkflowOf(v, it))
 		}
 	}
+	s.Warnings = append(s.Warnings, v.Overview.Alarms...)
 	return s
 }
 
@@ -159,7 +193,7 @@ func runOf(v *crew.View) *Run {
 	r := v.Run
 	run := &Run{
 		ID: r.ID, Target: r.Target, Baseline: r.Baseline, Branch: r.Branch, SchedulerPID: v.Scheduler, Tip: r.Tip, Goal: r.Goal,
-		Open: r.Open(), Active: v.Active, ReasonCode: v.Blocker.Code, Reason: v.Blocker.Text, Usage: usageOf(r.Usage),
+		Open: r.Open(), Active: v.Active, Phase: v.Overview.Phase, Needs: v.Overview.Need, Why: whyOf(v.Blocker, v.Blocker.Next()), Usage: usageOf(r.Usage),
 		Seats: []SeatUsage{}, BudgetUSD: orNull(r.Budget.USD), BudgetTokens: orNull(r.Budget.Tokens),
 	}
 	if j := r.BaselineJob(); v.NoGates() {
@@ -175,48 +209,37 @@ func runOf(v *crew.View) *Run {
 }
 
 // TicketOf describes one ticket.
-func TicketOf(v *crew.View, t *ledger.Ticket) Ticket {
-	why := v.Why(t.ID)
+func TicketOf(it overview.Item) Ticket {
+	t := it.Ticket
 	out := Ticket{
-		ID: t.ID, Title: t.Title, Kind: t.Kind, Class: t.Level, State: t.State, WriteSet: list(t.WriteSet), After: list(t.After),
-		ReasonCode: why.Code, Reason: why.Text, Revised: t.Proposal != nil, Usage: usageOf(t.Usage()), Attempts: make([]Attempt, len(t.Attempts)),
+		ID: t.ID, Title: t.Title, Kind: t.Kind, Class: t.Level, State: t.State, Phase: it.Phase, Needs: it.Need, Why: whyOf(it.Why, it.Next),
+		WriteSet: list(t.WriteSet), After: list(t.After), Revised: t.Proposal != nil, Usage: usageOf(t.Usage()),
+		Attempts: []Attempt{}, Deliveries: []Delivery{},
 	}
-	for i, a := range t.Attempts {
+	for _, a := range t.Attempts {
+		end := cmp.Or(a.End, &ledger.Reason{})
 		out.Status, out.Verdict, out.Assurance = a.Status(), a.Verdict(), a.Assurance
-		out.Attempts[i] = Attempt{
+		out.Attempts = append(out.Attempts, Attempt{
 			N: a.N, Seat: a.Seat.String(), Status: out.Status, Verdict: out.Verdict, Snapshot: a.Outcome().Snapshot,
-			Counted: a.Counted, Usage: usageOf(a.Usage()),
-		}
-		if a.End != nil {
-			out.Attempts[i].ReasonCode, out.Attempts[i].Reason = a.End.Code, a.End.Text
-		}
-		for _, j := range a.Jobs {
-			if j.Kind != ledger.JobAdvance || j.Result == nil || j.Result.Fault != "" {
-				continue
-			}
-			if p := j.Picks[slices.IndexFunc(j.Picks, func(p ledger.Pick) bool { return p.Ticket == t.ID })]; len(p.Revert) == 0 {
-				out.Commit = p.Commit
-			} else {
-				out.Commit = ""
-			}
-		}
+			Why: whyOf(*end, nil), Counted: a.Counted, Usage: usageOf(a.Usage()),
+		})
+	}
+	for _, d := range t.Deliveries {
+		out.Deliveries = append(out.Deliveries, Delivery{d.Commit, d.Attempt, d.Verdict(), d.Assurance, d.Landing != nil, d.RevertedBy != ""})
+	}
+	if it.Delivery != nil {
+		out.Commit = it.Delivery.Commit
 	}
 	return out
 }
 
 // WorkflowOf describes one workflow.
-func WorkflowOf(v *crew.View, f *ledger.Flow) Workflow {
-	why := v.Why(f.ID)
-	w := Workflow{
-		ID: f.ID, Kind: f.Kind, Title: f.Title, State: "running", Stage: f.Stage, ReasonCode: why.Code, Reason: why.Text,
-		Question: f.Asking(), Usage: usageOf(f.Usage()),
+func WorkflowOf(v *crew.View, it overview.Item) Workflow {
+	f := it.Flow
+	return Workflow{
+		ID: f.ID, Kind: f.Kind, Title: f.Title, State: it.State, Phase: it.Phase, Needs: it.Need, Stage: f.Stage,
+		Why: whyOf(it.Why, it.Next), Question: f.Asking(), Summary: v.Summary(f), Usage: usageOf(f.Usage()),
 	}
-	if f.End != nil {
-		w.State, w.Summary = string(f.End.Ending), v.Summary(f)
-	} else if w.Question != nil {
-		w.State = "asking"
-	}
-	return w
 }
 
 func usageOf(u ledger.Usage) Usage {

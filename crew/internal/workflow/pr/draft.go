@@ -281,7 +281,7 @@ func redactedBefore(ctx context.Context, s *site.Site, run *ledger.Run, commits 
 			for _, m := range d.ticket.Messages {
 				source = append(source, opening(m.Text))
 			}
-			for _, g := range d.gates {
+			for _, g := range d.gates() {
 				source = append(source, g.Command)
 			}
 			_, made := redact.Text(strings.Join(source, "\n"), strictest)

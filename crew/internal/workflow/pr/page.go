@@ -30,40 +30,42 @@ type Work struct {
 	Audit   *audit.Evidence `json:"audit,omitempty"`
 }
 
-// delivery is how one commit came to be on the run branch.
+// delivery is a ticket's commit on the run branch.
 type delivery struct {
-	ticket  *ledger.Ticket
-	attempt *ledger.Attempt
-	gates   []ledger.Gate // on the combined tree
+	ledger.Delivery
+	ticket *ledger.Ticket
 }
 
-// deliveries returns them by commit. A ticket that was reverted has none.
+// deliveries returns them by commit, without those that were reverted.
 func deliveries(run *ledger.Run) map[string]delivery {
 	all := map[string]delivery{}
 	for _, t := range run.Tickets {
-		for _, a := range t.Attempts {
-			for _, j := range a.Jobs {
-				if j.Kind != ledger.JobIntegrate || j.Result == nil || t.State == ledger.Cancelled {
-					continue
-				}
-				for _, p := range j.Result.Picks {
-					if p.Ticket == t.ID && len(p.Revert) == 0 {
-						all[p.Commit] = delivery{t, a, j.Result.Gates}
-					}
-				}
+		for _, d := range t.Deliveries {
+			if d.RevertedBy == "" {
+				all[d.Commit] = delivery{d, t}
 			}
 		}
 	}
 	return all
 }
 
-func (d delivery) verdict() string { return cmp.Or(string(d.attempt.Verdict()), "no verdict") }
+// gates returns what the gates said of the combined tree when the commit was integrated.
+func (d delivery) gates() []ledger.Gate {
+	for _, j := range slices.Backward(d.ticket.Attempt(d.Attempt).Jobs) {
+		if j.Kind == ledger.JobIntegrate && j.Result != nil && slices.ContainsFunc(j.Result.Picks, func(p ledger.Pick) bool { return p.Commit == d.Commit }) {
+			return j.Result.Gates
+		}
+	}
+	return nil
+}
 
-func (d delivery) trust() string { return d.verdict() + ", " + string(d.attempt.Assurance) }
+func (d delivery) verdict() string { return cmp.Or(string(d.Verdict()), "no verdict") }
+
+func (d delivery) trust() string { return d.verdict() + ", " + string(d.Assurance) }
 
 func (d delivery) results() string {
 	var parts []string
-	for _, g := range d.gates {
+	for _, g := range d.gates() {
 		if g.Green() {
 			parts = append(parts, g.Command+": passed")
 		} else {
@@ -108,7 +110,7 @@ func describe(run *ledger.Run, commits []git.Commit, o redact.Options) page {
 		id, title, gates := p.clean(d.ticket.ID, 100), text.Line(p.clean(d.ticket.Title, 200)), text.Line(p.clean(d.results(), 1000))
 		titles = append(titles, title)
 		rows = append(rows, fmt.Sprintf("| %s | %.10s | %s | %s | %s |\n",
-			redact.Markdown(id+": "+title), c.ID, redact.Markdown(gates), d.verdict(), d.attempt.Assurance))
+			redact.Markdown(id+": "+title), c.ID, redact.Markdown(gates), d.verdict(), d.Assurance))
 		p.work.Changes = append(p.work.Changes, Artifact{id + ": " + title, "commit", c.ID})
 		p.work.Checks = append(p.work.Checks, fmt.Sprintf("%s: %s; %s", id, gates, d.trust()))
 	}
