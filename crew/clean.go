@@ -62,8 +62,8 @@ type cleaner struct {
 	drop []Unlanded
 }
 
-// may reports whether the only copy of some work may go, and notes it as kept if not.
-func (k *cleaner) may(what, where string) bool {
+// mayDrop reports whether the only copy of some work may go, and notes it as kept if not.
+func (k *cleaner) mayDrop(what, where string) bool {
 	u := Unlanded{what, where}
 	if slices.Contains(k.drop, u) {
 		return true
@@ -101,7 +101,7 @@ func (k *cleaner) lease(l runner.Lease) error {
 		return nil // it is still running
 	}
 	saved := l.Use == runner.Check || job != nil && !perform.Unsaved(job, result)
-	if saved || k.may("files of "+l.Owner+" that are in no snapshot", l.Dir) {
+	if saved || k.mayDrop("files of "+l.Owner+" that are in no snapshot", l.Dir) {
 		return k.Runner.Release(k.ctx, claim)
 	}
 	return nil
@@ -113,13 +113,13 @@ func (k *cleaner) run(run *ledger.Run) error {
 		return err
 	}
 	kept := len(k.Kept)
-	precious := unlanded(run)
+	onlyCopies := unlanded(run)
 	for _, ref := range refs {
-		what, only := precious[ref.Commit]
+		what, only := onlyCopies[ref.Commit]
 		if name := strings.TrimPrefix(ref.Name, site.RefPrefix(run.ID)); strings.HasPrefix(name, "run.") {
 			what, only = "changes that were made outside any ticket", true
 		}
-		if !only || k.may(what+" (run "+run.ID+")", ref.Name) {
+		if !only || k.mayDrop(what+" (run "+run.ID+")", ref.Name) {
 			err = errors.Join(err, k.Repo.DropRef(k.ctx, ref.Name))
 		}
 	}
@@ -182,7 +182,7 @@ func (k *cleaner) branch(run *ledger.Run) error {
 		}
 		safe = slices.ContainsFunc(strings.Fields(holders), func(name string) bool { return name != ref })
 	}
-	if !safe && !k.may("commits that were integrated and never landed (run "+run.ID+")", ref) {
+	if !safe && !k.mayDrop("commits that were integrated and never landed (run "+run.ID+")", ref) {
 		return nil
 	}
 	err = k.Repo.DropRef(k.ctx, ref)

@@ -40,7 +40,7 @@ func schedule(ctx context.Context, dir string) error {
 		return err
 	}
 	defer format.Release()
-	return daemon.Serve(ctx, s.Lasting(ctx), workflows())
+	return daemon.Serve(ctx, s.FromMainCheckout(ctx), workflows())
 }
 
 func watchStream(format string) func(line []byte) (busy, abort bool) {

@@ -13,9 +13,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os/exec"
 
+	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 )
 
@@ -59,7 +59,11 @@ type Workspace interface {
 	Run(ctx context.Context, s Step, command func() (Command, error)) (Exit, error)
 	// Terminal returns a process of the user's machine that runs a command here. The caller gives it a terminal.
 	Terminal(c Command) *exec.Cmd
-	Files
+
+	// Machine reads and writes files where the commands run, and finds programs there.
+	Machine() adapter.Machine
+	// CopyIn replaces path with a copy of a file or folder of the user's machine.
+	CopyIn(ctx context.Context, path, from string) error
 
 	// Head returns the commit that is checked out, which is then in the user's repository.
 	Head(ctx context.Context) (string, error)
@@ -70,16 +74,6 @@ type Workspace interface {
 	Supplied() []string
 	// Snapshot saves the files as a commit in the user's repository, even from a damaged workspace.
 	Snapshot(ctx context.Context, s Snapshot) (git.Snap, error)
-}
-
-// Files reads and writes in a workspace, by the paths that its commands see.
-type Files interface {
-	ReadFile(ctx context.Context, path string) ([]byte, error)
-	// WriteFile makes or replaces a private file, and the folders above it.
-	WriteFile(ctx context.Context, path string, content io.Reader) error
-	MkdirAll(ctx context.Context, path string) error
-	// CopyIn replaces path with a copy of a file or folder of the user's machine.
-	CopyIn(ctx context.Context, path, from string) error
 }
 
 // ErrNoLease says that an owner has no workspace, or no longer has this one.

@@ -15,8 +15,8 @@ import (
 // settle lets an editor finish saving, and a burst of changes share one rendering.
 const settle = 50 * time.Millisecond
 
-// After a rendering the next waits this many times as long as it took, so
-// that the page of a large and busy run takes little from its workers.
+// After a rendering, the next one waits restFactor times as long as that took, up to longestRest.
+// The page of a large and busy run therefore takes little CPU from its workers.
 const restFactor, longestRest = 30, 500 * time.Millisecond
 
 // pages keeps each live run's ledger.md and its journal in step, off the scheduler's own loop.

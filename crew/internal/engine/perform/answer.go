@@ -13,13 +13,13 @@ import (
 func (t *try) understand(out agent.Outcome) (err error) {
 	var word string
 	switch reply := out.Reply; {
-	case out.Partial && t.Stage != ledger.StageWork: // a worker's report is only a claim
+	case out.Partial && t.Purpose != ledger.ForWork: // a worker's report is only a claim
 		err = errors.New("the reply is too long to be read whole; give the answer alone, without command output")
-	case t.Flow != "":
+	case t.Purpose == ledger.ForWorkflow:
 		if len(t.Call.Words) > 0 {
 			word, err = verify.Word(reply, t.Call.Words...)
 		}
-	case t.Stage == ledger.StageWork:
+	case t.Purpose == ledger.ForWork:
 		var status verify.Status
 		status, err = verify.ParseStatus(reply)
 		word = string(status)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/foreman/foreman/crew/internal/engine/prompt"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
@@ -20,11 +19,11 @@ import (
 // prompt gathers from the journal what this call's agent is to be told.
 func (t *try) prompt(begun start) (string, error) {
 	switch {
-	case t.Flow != "":
+	case t.Purpose == ledger.ForWorkflow:
 		return t.Call.Prompt, nil
-	case t.Stage == ledger.StageWork:
+	case t.Purpose == ledger.ForWork:
 		return t.workPrompt(begun)
-	case t.Call.Role == tickets.RoleLead:
+	case t.Purpose == ledger.ForAdvice:
 		return t.leadPrompt()
 	}
 	return t.readerPrompt()
@@ -104,7 +103,7 @@ func (t *try) showGates(gates []ledger.Gate) (shown []prompt.Gate, err error) {
 		if !g.Green() {
 			log := runner.Step(site.StepDir(t.journal, g.Step)).Tail(4 << 20) // clean may have removed it
 			show.Log = filepath.Join(t.materialDir(), fmt.Sprintf("gate-%d.log", len(shown)+1))
-			if err := t.workspace.WriteFile(t.ctx, show.Log, strings.NewReader(cmp.Or(text.Plain(log), g.Tail))); err != nil {
+			if err := t.workspace.Machine().WriteFile(show.Log, []byte(cmp.Or(text.Plain(log), g.Tail))); err != nil {
 				return nil, err
 			}
 		}

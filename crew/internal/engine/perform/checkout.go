@@ -8,22 +8,23 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/config"
 )
 
-// beforehand holds the pictures that are being taken, by checkout.
-var beforehand singleflight.Group
+// fingerprints lets tries that start together share one fingerprint of the user's checkout.
+var fingerprints singleflight.Group
 
-// pictureCheckout begins to picture the user's checkout, which in a large one takes as long as
-// preparing the worktree and so runs beside it. The function that it returns waits for the end.
-func (t *try) pictureCheckout() (wait func()) {
+// noteCheckout starts to take a fingerprint of the user's checkout, and returns a function that waits for it.
+// In a large checkout that takes as long as preparing the workspace, so the two run side by side.
+func (t *try) noteCheckout() (wait func()) {
 	if who, _ := t.terms.Agent(t.Last().Seat.Agent); !t.Call.Write && agent.CapabilitiesOf(who).Confinable {
 		return func() {}
 	}
 	t.before = sync.OnceValues(func() (git.Fingerprint, error) {
 		return remember(t.steps, "checkout", func() (git.Fingerprint, error) {
-			// Tries that start together share one picture. The one afterwards cannot be shared: it must begin after the agent's end.
-			shared, err, _ := beforehand.Do(t.run.Checkout, func() (any, error) { return t.picture() })
+			// Only this one can be shared. The one afterwards must begin after this try's agent has ended.
+			shared, err, _ := fingerprints.Do(t.run.Checkout, func() (any, error) { return t.fingerprint() })
 			return shared.(git.Fingerprint), err
 		})
 	})
@@ -32,12 +33,13 @@ func (t *try) pictureCheckout() (wait func()) {
 	return wait
 }
 
-func (t *try) picture() (git.Fingerprint, error) { return t.Repo.In(t.run.Checkout).Fingerprint(t.ctx) }
+func (t *try) fingerprint() (git.Fingerprint, error) {
+	return t.Repo.In(t.run.Checkout).Fingerprint(t.ctx)
+}
 
-// watchCheckout waits for that picture, and returns the function that
-// reports what has changed since. Nobody can tell the agent's hand from the
-// user's, so a sandboxed agent is suspected only of paths in its write set. It is
-// a warning, and a checkout that cannot be read gives none.
+// watchCheckout waits for that fingerprint, and returns a function that reports what has changed since.
+// The user's own edits look the same as an agent's, so a sandboxed agent is suspected only of paths
+// in its write set. The report is only a warning, and a checkout that cannot be read gives none.
 func (t *try) watchCheckout() (report func()) {
 	if t.before == nil {
 		return func() {}
@@ -45,14 +47,14 @@ func (t *try) watchCheckout() (report func()) {
 	who, _ := t.terms.Agent(t.Last().Seat.Agent)
 	before, err := t.before()
 	return func() {
-		after, afterErr := t.picture()
+		after, afterErr := t.fingerprint()
 		now, readErr := t.journal.Read()
 		if err != nil || afterErr != nil || readErr != nil || now.Landing != nil || now.Landed != t.run.Landed {
 			return
 		}
 		touched := after.Since(before)
 		if who.Sandbox && t.config.Shell == config.Confined {
-			touched = slices.DeleteFunc(touched, func(p string) bool { return t.Ticket == "" || !t.ticket().WriteSet.Covers(p) })
+			touched = slices.DeleteFunc(touched, func(p string) bool { return t.Purpose == ledger.ForWorkflow || !t.ticket().WriteSet.Covers(p) })
 		}
 		t.res.Touched = listed(touched)
 	}

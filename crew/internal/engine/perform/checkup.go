@@ -97,11 +97,11 @@ func ping(ctx context.Context, env site.Env, terms *ledger.Terms, seat tickets.S
 	}
 	who, _ := terms.Agent(seat.Agent)
 	exit, err := e.execute("agent", runner.Agent, func(env site.Env) (runner.Command, error) {
-		if err := e.workspace.MkdirAll(ctx, e.scratch()); err != nil {
+		if err := e.workspace.Machine().MkdirAll(e.scratch()); err != nil {
 			return runner.Command{}, err
 		}
 		p, err := agent.Prepare(agent.Call{
-			Agent: who, Seat: seat, Dir: e.dir(), Scratch: e.scratch(), Shell: terms.Config.Shell,
+			Agent: who, Seat: seat, Machine: e.workspace.Machine(), Dir: e.dir(), Scratch: e.scratch(), Shell: terms.Config.Shell,
 			Prompt: "This is a test of the connection. Use no tools, and answer with the word OK.",
 			Env:    env.With("FOREMAN_ROLE", string(tickets.RoleScout)),
 		})

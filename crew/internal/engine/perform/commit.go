@@ -1,6 +1,7 @@
 package perform
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -54,13 +55,14 @@ func (t *try) commit() error {
 	return t.keep(commit)
 }
 
-// inspect holds a commit to the ticket's write set, and flags what could game a check.
+// inspect checks that a commit stays within the ticket's write set, and flags what could cheat a check.
 func (t *try) inspect(commit string) error {
 	changes, err := t.Repo.Changes(t.ctx, t.Base, commit)
 	if err != nil {
 		return err
 	}
-	if t.res.Changes = listed(changes); len(changes) == 0 {
+	t.res.Changes = listed(changes)
+	if len(changes) == 0 {
 		return faultf(ledger.EmptyDiff, "it changed nothing, and an empty diff is no delivery")
 	}
 	if outside := verify.Outside(t.ticket().WriteSet, changes); len(outside) > 0 {
@@ -77,7 +79,7 @@ func (t *try) inspect(commit string) error {
 	if !t.config.RedProof {
 		t.res.Inline = nil
 	}
-	// Markers are the worker's leftovers only where foreman put some; elsewhere they are a flag.
+	// Conflict markers fail the attempt only in a file that foreman handed over with conflicts. Elsewhere they are just flagged.
 	for _, flag := range t.res.Flags {
 		if flag.Kind == verify.ConflictMarker && slices.ContainsFunc(t.ticket().Attempts, func(a *ledger.Attempt) bool {
 			return slices.Contains(a.Outcome().Conflicts, flag.Path)
@@ -99,7 +101,9 @@ func (t *try) commitWithHooks(hooks git.Hooks, tree, message string) (string, er
 	messageFile, traceFile := t.scratch("message"), t.scratch("trace")
 	exit, err := t.runProgram("commit", runner.Hook, func(env site.Env) (runner.Command, error) {
 		argv, gitEnv := git.CommitCommand(messageFile, traceFile)
-		return runner.Command{Argv: argv, Env: append(env, gitEnv...)}, t.workspace.WriteFile(t.ctx, messageFile, strings.NewReader(message+"\n"))
+		machine := t.workspace.Machine()
+		err := errors.Join(machine.MkdirAll(t.scratch()), machine.WriteFile(messageFile, []byte(message+"\n")))
+		return runner.Command{Argv: argv, Env: append(env, gitEnv...)}, err
 	})
 	if err != nil {
 		return "", err
@@ -107,7 +111,7 @@ func (t *try) commitWithHooks(hooks git.Hooks, tree, message string) (string, er
 	if !exit.OK() {
 		// git's trace says which hook refused. It is kept with the step's record.
 		keptTrace := filepath.Join(t.steps, "trace")
-		if trace, err := t.workspace.ReadFile(t.ctx, traceFile); err == nil {
+		if trace, err := t.workspace.Machine().ReadFile(traceFile); err == nil {
 			if err := os.WriteFile(keptTrace, trace, 0o600); err != nil {
 				return "", err
 			}

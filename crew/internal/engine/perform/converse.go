@@ -22,8 +22,8 @@ import (
 // maxReply bounds a reply in the journal. It is parsed whole, and stays whole in its step.
 const maxReply = 1 << 20
 
-// converse gets a usable answer from the agent in at most three steps: the call,
-// the same anew if its conversation is gone, and once more if its answer is malformed.
+// converse gets a usable answer from the agent in at most three steps. "agent" is the call itself.
+// "anew" repeats it in a new conversation, if the old one is gone. "again" asks once more, if the answer is malformed.
 func (t *try) converse(begun start) error {
 	defer t.watchCheckout()()
 	whole := func() (string, error) { return t.prompt(begun) }
@@ -134,7 +134,7 @@ func (t *try) account(out *agent.Outcome, who ledger.Agent) {
 func (t *try) agentCommand(env site.Env, who ledger.Agent, name string, session *ledger.Session, resumed, alone func() (string, error)) (runner.Command, error) {
 	c := t.config
 	call := agent.Call{
-		Agent: who, Seat: t.Last().Seat, Write: t.Call.Write, Dir: t.dir(), Session: session,
+		Agent: who, Seat: t.Last().Seat, Write: t.Call.Write, Machine: t.workspace.Machine(), Dir: t.dir(), Session: session,
 		Scratch: t.scratch(name), Cache: t.workspace.Lease().Cache,
 		Read: []string{t.materialDir()}, Shell: c.Shell, Network: c.Network, Review: t.Call.Review,
 		Env: env.With("FOREMAN_ROLE", string(t.Call.Role)).With("FOREMAN_TICKET", cmp.Or(t.Ticket, t.Flow)).
@@ -146,7 +146,7 @@ func (t *try) agentCommand(env site.Env, who ledger.Agent, name string, session 
 			call.Network = *ticket.Network
 		}
 	}
-	if err := errors.Join(t.workspace.MkdirAll(t.ctx, call.Scratch), t.workspace.MkdirAll(t.ctx, t.materialDir())); err != nil {
+	if err := errors.Join(call.Machine.MkdirAll(call.Scratch), call.Machine.MkdirAll(t.materialDir())); err != nil {
 		return runner.Command{}, err
 	}
 	var p agent.Process
@@ -167,13 +167,13 @@ func (t *try) agentCommand(env site.Env, who ledger.Agent, name string, session 
 	return runner.Command{Argv: p.Argv, Env: p.Env, Stdin: p.Stdin, Format: string(p.Protocol), Timeout: t.Call.Timeout, Stall: c.Stall}, nil
 }
 
-// listen records that a worker has its messages as soon as its stream shows the
-// model at work. The function it returns ends that, and says if the turn as a whole proved it.
+// listen records that a worker has received its messages, as soon as its output shows the model at work.
+// The caller ends it with the returned function, and passes true if the turn succeeded, which proves the same.
 func (t *try) listen(step runner.Step, who ledger.Agent) func(proved bool) {
-	news := t.Stage == ledger.StageWork && slices.ContainsFunc(t.ticket().Messages, func(m ledger.Message) bool {
+	undelivered := t.Purpose == ledger.ForWork && slices.ContainsFunc(t.ticket().Messages, func(m ledger.Message) bool {
 		return m.Attempt == t.Attempt && !m.Delivered
 	})
-	if !news {
+	if !undelivered {
 		return func(bool) {}
 	}
 	ctx, cancel := context.WithCancel(t.ctx)

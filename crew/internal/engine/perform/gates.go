@@ -10,23 +10,24 @@ import (
 	"github.com/foreman/foreman/verify"
 )
 
-// gate runs the job's gates on a commit, all of them so that a fix gets all the
-// evidence, except those that have spoken on its tree already.
+// gate runs the job's gates on a commit, except those that already have a result for its tree.
+// It goes on after a red one, so that whoever mends the work gets all the evidence.
 func (t *try) gate(commit string) (err error) {
 	if t.res.Tree, err = t.Repo.Tree(t.ctx, commit); err != nil {
 		return err
 	}
-	if t.Baseline { // setup is on trial too
+	baseline := t.Purpose == ledger.ForBaseline
+	if baseline { // the baseline also tests the setup, even if there are no gates
 		if err := t.checkOut(commit); err != nil {
 			return err
 		}
 	}
-	rerun := t.Kind == ledger.JobGates && t.Ticket != "" && t.attempt().Rerun
+	rerun := t.Kind == ledger.JobGates && t.Purpose == ledger.ForCheck && t.attempt().Rerun
 	used := false
 	for i, command := range t.Gates {
 		earlier, known := t.run.Gated(t.res.Tree, command)
 		// What is red on the baseline may be the machine's fault, and mended since.
-		if known && !rerun && (earlier.Green() || !t.Baseline) {
+		if known && !rerun && (earlier.Green() || !baseline) {
 			t.res.Gates = append(t.res.Gates, earlier)
 			continue
 		}
@@ -34,7 +35,7 @@ func (t *try) gate(commit string) (err error) {
 			return err
 		}
 		name := fmt.Sprintf("gate-%d", i+1)
-		// A gate speaks of the commit, not of what a formatter or generator before it made of the files.
+		// A gate must see the commit, so undo what an earlier gate, such as a formatter, did to the files.
 		if used && !t.step(name).Started() && !t.workspaceLost() {
 			if err := t.workspace.Undo(t.ctx); err != nil {
 				return err
@@ -74,7 +75,7 @@ func (t *try) checkOut(commit string) error {
 	return t.readyOnce(runner.State{Head: commit}, true)
 }
 
-// prove gates the change's tests over the old code. A test that means something is red there.
+// prove runs the gates on the old code with the change's tests laid over it. A test that really checks the change fails there.
 func (t *try) prove() error {
 	commit, err := remember(t.steps, "commit", func() (string, error) {
 		changes, err := t.Repo.Changes(t.ctx, t.Base, t.Commit)

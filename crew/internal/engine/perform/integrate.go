@@ -19,12 +19,13 @@ type candidate struct {
 
 // integrate builds on the tip without moving it, and gates the result.
 func (t *try) integrate() error {
-	// Commits made again would differ in their times, under gates that may be running.
+	// The commits are remembered: made again they would have other times, and gates may already be running on them.
 	c, err := remember(t.steps, "candidate", func() (c candidate, err error) {
 		if err := t.CheckTip(t.ctx, t.journal); err != nil {
 			return c, err
 		}
-		if c.Commit = t.run.Tip; len(t.Picks) == 0 {
+		c.Commit = t.run.Tip
+		if t.Purpose == ledger.ForLanding {
 			c.Commit, err = t.mergeTarget(c.Commit)
 			return c, err
 		}
@@ -53,7 +54,7 @@ func (t *try) pick(tip string, p ledger.Pick) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tree, err := t.clean(t.Repo.Merge(t.ctx, tip, p.Commit))
+	tree, err := t.merged(t.Repo.Merge(t.ctx, tip, p.Commit))
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +66,7 @@ func (t *try) revert(tip string, ticket *ledger.Ticket, commits []string) (strin
 	message := t.revertMessage(ticket, commits)
 	undone := tip
 	for _, commit := range slices.Backward(commits) {
-		tree, err := t.clean(t.Repo.Revert(t.ctx, undone, commit))
+		tree, err := t.merged(t.Repo.Revert(t.ctx, undone, commit))
 		if err != nil {
 			return "", err
 		}
@@ -94,14 +95,15 @@ func (t *try) mergeTarget(tip string) (string, error) {
 			return "", err
 		}
 	}
-	tree, err := t.clean(t.Repo.Merge(t.ctx, base, t.Commit))
+	tree, err := t.merged(t.Repo.Merge(t.ctx, base, t.Commit))
 	if err != nil {
 		return "", err
 	}
 	return t.Repo.CommitTree(t.ctx, tree, []string{tip, t.Commit}, message, true)
 }
 
-func (t *try) clean(m git.Merged, err error) (string, error) {
+// merged returns the tree of a merge, or a fault if it has conflicts.
+func (t *try) merged(m git.Merged, err error) (string, error) {
 	if err == nil && len(m.Conflicts) > 0 {
 		t.res.Paths = listed(m.Conflicts)
 		err = faultf(ledger.Conflict, "it conflicts with the run branch in %s", strings.Join(t.res.Paths, ", "))

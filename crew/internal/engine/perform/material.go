@@ -1,12 +1,12 @@
 package perform
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/foreman/foreman/crew/internal/engine/prompt"
@@ -23,20 +23,23 @@ func (t *try) material(name, file, content string) (prompt.Material, error) {
 		return prompt.Material{Name: name, Text: content}, nil
 	}
 	path := filepath.Join(t.materialDir(), file)
-	return prompt.Material{Name: name, Path: path}, t.workspace.WriteFile(t.ctx, path, strings.NewReader(content))
+	return prompt.Material{Name: name, Path: path}, t.workspace.Machine().WriteFile(path, []byte(content))
 }
 
-// diff returns the job's whole change.
+// diff returns the job's whole change. It may be huge, so it goes through a file.
 func (t *try) diff() (prompt.Material, error) {
-	from, into := io.Pipe()
-	defer func() { _ = from.Close() }()
-	go func() { into.CloseWithError(t.Repo.Diff(t.ctx, into, t.Base, t.Commit)) }()
-	head, err := io.ReadAll(io.LimitReader(from, inlineBytes+1))
-	if err != nil || len(head) <= inlineBytes && utf8.Valid(head) {
+	f, err := os.Create(filepath.Join(t.steps, "change.diff"))
+	if err != nil {
+		return prompt.Material{}, err
+	}
+	defer func() { _ = os.Remove(f.Name()) }()
+	err = t.Repo.Diff(t.ctx, f, t.Base, t.Commit)
+	head, readErr := io.ReadAll(io.NewSectionReader(f, 0, inlineBytes+1))
+	if err := errors.Join(err, readErr, f.Close()); err != nil || len(head) <= inlineBytes && utf8.Valid(head) {
 		return prompt.Material{Text: string(head)}, err
 	}
 	path := filepath.Join(t.materialDir(), "change.diff")
-	return prompt.Material{Path: path}, t.workspace.WriteFile(t.ctx, path, io.MultiReader(bytes.NewReader(head), from))
+	return prompt.Material{Path: path}, t.workspace.CopyIn(t.ctx, path, f.Name())
 }
 
 // attach copies the ticket's attachments, so that no agent has reason to enter the user's checkout.

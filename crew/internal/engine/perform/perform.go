@@ -78,7 +78,7 @@ func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, 
 func (t *try) perform() error {
 	switch t.Kind {
 	case ledger.JobAgent:
-		defer t.pictureCheckout()()
+		defer t.noteCheckout()()
 		if t.Call.Write {
 			return t.write(t.converse)
 		}
@@ -111,7 +111,7 @@ func (t *try) begun() bool {
 
 func (t *try) ticket() *ledger.Ticket { return t.run.Ticket(t.Ticket) }
 
-func (t *try) attempt() *ledger.Attempt { return t.ticket().Attempts[t.Attempt-1] }
+func (t *try) attempt() *ledger.Attempt { return t.ticket().Attempt(t.Attempt) }
 
 // keep gives a commit a ref, so that git never collects it.
 func (t *try) keep(commit string) error {

@@ -37,5 +37,5 @@ func (t *try) read() error {
 func (t *try) runsTests() bool {
 	a, _ := t.terms.Agent(t.Last().Seat.Agent)
 	judges := t.Call.Role == tickets.RoleVerifier || t.Call.Role == tickets.RoleReviewer
-	return t.Flow == "" && judges && agent.CapabilitiesOf(a).ReaderHasShell
+	return t.Purpose != ledger.ForWorkflow && judges && agent.CapabilitiesOf(a).ReaderHasShell
 }

@@ -56,7 +56,8 @@ func (t *try) handOver() (begun start, err error) {
 	if err = t.acquire(runner.Work, t.lastDir()); err != nil {
 		return begun, err
 	}
-	if begun, err = remember(t.steps, "start", t.prepare); err != nil {
+	begun, err = remember(t.steps, "start", t.prepare)
+	if err != nil {
 		return begun, err
 	}
 	t.token = begun.Token
@@ -72,7 +73,7 @@ func (t *try) lastDir() string {
 }
 
 func (t *try) prepare() (s start, err error) {
-	if t.Flow == "" {
+	if t.Purpose != ledger.ForWorkflow {
 		if err := t.CheckTip(t.ctx, t.journal); err != nil {
 			return s, err
 		}
@@ -98,7 +99,7 @@ func (t *try) prepare() (s start, err error) {
 		state.Tree = s.Tree
 	}
 	// A workflow's own terms approve its calls, not the project's commands.
-	err = t.ready(state, t.Flow == "")
+	err = t.ready(state, t.Purpose != ledger.ForWorkflow)
 	if f, ok := errors.AsType[*fault](err); ok && f.Code == ledger.SetupFailed && (carry != "" || t.Kind == ledger.JobManual) {
 		s.Setup, err = f.Text, nil // the edits may be what broke it, and only a worker can mend them
 	}

@@ -26,6 +26,7 @@ func (s *Site) LifeLock() string { return filepath.Join(s.Store.Dir(), "schedule
 
 // StartupLock is held while a scheduler is started, and while one looks a last time
 // for work and leaves. A request recorded before Wake is therefore always seen.
+// The file's name is shared with earlier releases.
 func (s *Site) StartupLock() string { return filepath.Join(s.Store.Dir(), "door.lock") }
 
 // ViewerLock is shared by the dashboards, which keep the scheduler from leaving.

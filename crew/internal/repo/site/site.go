@@ -52,9 +52,9 @@ func New(repo *git.Repo, env Env, stateHome string) *Site {
 	}
 }
 
-// Lasting returns the site as seen from the main checkout, if there is one: a
+// FromMainCheckout returns the site as seen from the main checkout, if there is one: a
 // linked worktree may be removed while the scheduler serves the others.
-func (s *Site) Lasting(ctx context.Context) *Site {
+func (s *Site) FromMainCheckout(ctx context.Context) *Site {
 	if dir := filepath.Dir(s.Repo.Common); dir != s.Repo.Root {
 		if main, err := Open(ctx, dir); err == nil && main.Repo.Common == s.Repo.Common {
 			return main

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/foreman/foreman/crew/internal/agent"
+	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/step"
@@ -77,33 +78,20 @@ func (w *workspace) Snapshot(ctx context.Context, s runner.Snapshot) (git.Snap, 
 	return w.repo.Snapshot(ctx, w.Dir, s.Base, s.Exclude, s.Message)
 }
 
-func (*workspace) ReadFile(_ context.Context, path string) ([]byte, error) { return os.ReadFile(path) }
+func (*workspace) Machine() adapter.Machine { return adapter.Local }
 
-func (*workspace) MkdirAll(_ context.Context, path string) error { return os.MkdirAll(path, 0o700) }
-
-func (w *workspace) WriteFile(ctx context.Context, path string, content io.Reader) error {
-	if err := w.makeRoom(ctx, path); err != nil {
-		return err
-	}
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+func (*workspace) CopyIn(_ context.Context, path, from string) error {
+	info, err := os.Stat(from)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(out, content)
-	return errors.Join(err, out.Close())
-}
-
-func (w *workspace) CopyIn(ctx context.Context, path, from string) error {
-	info, err := os.Stat(from)
-	switch {
-	case err != nil:
+	if err := errors.Join(os.RemoveAll(path), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
-	case info.IsDir():
-		if err := w.makeRoom(ctx, path); err != nil {
-			return err
-		}
+	}
+	if info.IsDir() {
 		return os.CopyFS(path, os.DirFS(from))
-	case !info.Mode().IsRegular():
+	}
+	if !info.Mode().IsRegular() {
 		return errors.New("it is neither a file nor a folder")
 	}
 	in, err := os.Open(from)
@@ -111,10 +99,10 @@ func (w *workspace) CopyIn(ctx context.Context, path, from string) error {
 		return err
 	}
 	defer func() { _ = in.Close() }()
-	return w.WriteFile(ctx, path, in)
-}
-
-// makeRoom removes whatever is at path, so that a link there is never followed, and makes the folder above it.
-func (w *workspace) makeRoom(ctx context.Context, path string) error {
-	return errors.Join(os.RemoveAll(path), w.MkdirAll(ctx, filepath.Dir(path)))
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
 }

@@ -40,7 +40,8 @@ func (t *Tree) End(grace time.Duration) error {
 			return fmt.Errorf("list processes: %w", err)
 		}
 		if len(members) == 0 {
-			if doubts++; sure || doubts > maxDoubts {
+			doubts++
+			if sure || doubts > maxDoubts {
 				return nil
 			}
 		} else if waited > grace+KillWait {
