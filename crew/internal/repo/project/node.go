@@ -12,6 +12,7 @@ import (
 
 // manifest is a package.json.
 type manifest struct {
+	Name           string          `json:"name"`
 	PackageManager string          `json:"packageManager"`
 	Scripts        scripts         `json:"scripts"`
 	Workspaces     json.RawMessage `json:"workspaces"`
@@ -33,18 +34,19 @@ type manager struct {
 	lockfiles []string
 	// frozen installs from a committed lockfile, and loose without one.
 	frozen, loose string
+	exec          string // runs a program that a package installed
 }
 
 func findManager(c checkout, root manifest) manager {
-	yarn := manager{"yarn", []string{"yarn.lock"}, "yarn install --frozen-lockfile", "yarn install --no-lockfile"}
+	yarn := manager{"yarn", []string{"yarn.lock"}, "yarn install --frozen-lockfile", "yarn install --no-lockfile", "yarn run"}
 	name, version, _ := strings.Cut(root.PackageManager, "@")
 	if name == "yarn" && !strings.HasPrefix(version, "1.") || c.exists(".yarnrc.yml") || strings.Contains(c.read("yarn.lock"), "\n__metadata:") {
 		// From version 2, yarn runs no script without a lockfile.
 		yarn.frozen, yarn.loose = "yarn install --immutable", "yarn install --no-immutable"
 	}
-	pnpm := manager{"pnpm", []string{"pnpm-lock.yaml"}, "pnpm install --frozen-lockfile", "pnpm install --no-lockfile"}
-	bun := manager{"bun", []string{"bun.lock", "bun.lockb"}, "bun install --frozen-lockfile", "bun install --no-save"}
-	npm := manager{"npm", []string{"package-lock.json", "npm-shrinkwrap.json"}, "npm ci", "npm install --no-package-lock"}
+	pnpm := manager{"pnpm", []string{"pnpm-lock.yaml"}, "pnpm install --frozen-lockfile", "pnpm install --no-lockfile", "pnpm exec"}
+	bun := manager{"bun", []string{"bun.lock", "bun.lockb"}, "bun install --frozen-lockfile", "bun install --no-save", "bun run"}
+	npm := manager{"npm", []string{"package-lock.json", "npm-shrinkwrap.json"}, "npm ci", "npm install --no-package-lock", "npx --no-install"}
 	// The signs, strongest first.
 	for _, uses := range []func(manager) bool{
 		func(m manager) bool { return m.name == name },
@@ -71,18 +73,17 @@ func node(c checkout) plan {
 	if c.first(m.lockfiles...) != "" {
 		p.setup = []string{m.frozen}
 	}
-	members := workspace(c, m, root)
+	r := newResolver(c)
+	members := r.membersOf(".")
 	// The build comes first because packages are checked against each other's output.
 	// Where that is committed, the build is one more script that rewrites files.
-	if !slices.ContainsFunc(append(members, root), func(pkg manifest) bool {
-		return len(c.find(path.Join(pkg.dir, "dist"), func(string) bool { return true })) > 0
-	}) {
-		p.checks = m.gates("build", root, members)
+	if !slices.ContainsFunc(members, c.commitsBuild) && !c.commitsBuild(root) {
+		p.checks = m.gates(r, "build", root, members)
 	}
 	for _, script := range []string{"typecheck", "type-check", "check-types", "lint"} {
-		p.checks = append(p.checks, m.gates(script, root, members)...)
+		p.checks = append(p.checks, m.gates(r, script, root, members)...)
 	}
-	p.tests = m.gates("test", root, members)
+	p.tests = m.gates(r, "test", root, members)
 	return p
 }
 
@@ -116,17 +117,17 @@ func workspace(c checkout, m manager, root manifest) (members []manifest) {
 }
 
 // gates gives the commands that run a script wherever it is fit to be a gate.
-func (m manager) gates(script string, root manifest, members []manifest) (gates []string) {
+func (m manager) gates(r *resolver, script string, root manifest, members []manifest) (gates []string) {
 	var dirs []string
 	all, needsCI := true, false
 	for _, member := range members {
-		if traits, ok := member.Scripts.traits(script); ok && traits.unfit {
+		if traits, ok := r.traits(member, script); ok && traits.unfit {
 			all = false
 		} else if ok {
 			dirs, needsCI = append(dirs, quote("./"+member.dir)), needsCI || traits.needsCI
 		}
 	}
-	if traits, ok := root.Scripts.traits(script); ok && !traits.unfit {
+	if traits, ok := r.traits(root, script); ok && !traits.unfit {
 		if !traits.delegates {
 			gates = append(gates, withCI(traits.needsCI, m.name+" run "+script))
 		} else if all {

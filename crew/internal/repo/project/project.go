@@ -1,5 +1,6 @@
 // Package project proposes the commands that prepare and check a repository
-// which has no config. It only reads files: nothing runs before it is approved.
+// which has no config, and compares gates with what its CI runs. It only
+// reads files: nothing runs before it is approved.
 package project
 
 import (
@@ -17,7 +18,8 @@ type Proposal struct {
 	Gates, Setup, Copy []string
 }
 
-// Propose reads the manifests at the root of a checkout. Paths are relative to
+// Propose reads the manifests at the root of a checkout, and adds the checks that its CI
+// runs and they do not give. Paths are relative to
 // root, with slashes. tracked reports whether a file is committed; only such
 // files are in a worktree, so only they give commands. A manifest that cannot be
 // read gives none. The setup changes no tracked file, and leaves no new lockfile
@@ -27,18 +29,17 @@ func Propose(root string, ignoredEnvFiles []string, tracked func(path string) bo
 }
 
 func propose(c checkout, ignoredEnvFiles []string) Proposal {
-	var p Proposal
-	tested := false
-	for _, read := range []func(checkout) plan{golang, node, rust, python} {
-		plan := read(c)
-		p.Setup = append(p.Setup, plan.setup...)
-		p.Gates = slices.Concat(p.Gates, plan.checks, plan.tests)
-		tested = tested || len(plan.tests) > 0
+	var all plan
+	for _, read := range []func(checkout) plan{golang, node, rust, python, java} {
+		each := read(c)
+		all = plan{slices.Concat(all.setup, each.setup), slices.Concat(all.checks, each.checks), slices.Concat(all.tests, each.tests)}
 	}
 	// Beside a language's own test command, a Makefile mostly runs the same tests again.
-	if !tested {
-		p.Gates = append(p.Gates, makeGates(c)...)
+	if len(all.tests) == 0 {
+		all.tests = makeGates(c)
 	}
+	all = newEvidence(c).complete(all)
+	p := Proposal{Setup: all.setup, Gates: slices.Concat(all.checks, all.tests)}
 	for _, name := range ignoredEnvFiles {
 		// A directory named .env is a Python environment, which does not survive copying.
 		if c.exists(name) && !slices.Contains(strings.Split(name, "/"), "node_modules") {
@@ -76,29 +77,36 @@ func rust(c checkout) plan {
 	return plan{tests: []string{test}}
 }
 
-// makeGates gives the test target, else the check target, of the file that make would read.
-func makeGates(c checkout) []string {
-	var targets []string
-	for line := range strings.Lines(c.read(c.first("GNUmakefile", "makefile", "Makefile"))) {
-		names, rest, isRule := strings.Cut(line, ":")
-		rest, _, _ = strings.Cut(rest, "#")
-		prerequisites, _, _ := strings.Cut(rest, ";")
-		if isRule && line[0] != '\t' && !strings.ContainsAny(names, "#=") && !strings.Contains(prerequisites, "=") {
-			targets = append(targets, strings.Fields(names)...)
+// java needs no setup either. A project that has both builds is tested with Maven.
+func java(c checkout) plan {
+	wrapped := func(wrapper, program string) string {
+		if c.has(wrapper) {
+			return "./" + wrapper
 		}
+		return program
 	}
-	for _, target := range []string{"test", "check"} {
-		if slices.Contains(targets, target) {
-			return []string{"make " + target}
-		}
+	switch {
+	case c.has("pom.xml"):
+		return plan{tests: []string{wrapped("mvnw", "mvn") + " -B test"}}
+	case c.first("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts") != "":
+		return plan{tests: []string{wrapped("gradlew", "gradle") + " test"}}
 	}
-	return nil
+	return plan{}
 }
 
 // checkout is the user's files, and which of them are committed.
 type checkout struct {
 	files   fs.FS
 	tracked func(path string) bool
+}
+
+// sub is the checkout as seen from one of its folders. Outside it there are no files.
+func (c checkout) sub(dir string) checkout {
+	files, err := fs.Sub(c.files, dir)
+	if err != nil {
+		return checkout{c.files, func(string) bool { return false }}
+	}
+	return checkout{files, func(name string) bool { return c.tracked(path.Join(dir, name)) }}
 }
 
 // exists reports whether name is a file, committed or not.
@@ -152,9 +160,17 @@ func (c checkout) find(dir string, match func(base string) bool) (found []string
 	return found
 }
 
+func quoteAll(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
 // quote makes a name from the repository one word of a shell command.
 func quote(word string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./=:,@+"
 	if word != "" && strings.Trim(word, safe) == "" {
 		return word
 	}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -119,7 +120,9 @@ func TestUnfitScripts(t *testing.T) {
 		"npm run test && eslint format": false,
 	} {
 		s := scripts{"test": script, "format": "prettier --write .", "hooked": "true", "prehooked": "yarn format"}
-		if got, _ := s.traits("test"); got.unfit != unfit {
+		pkg := manifest{Scripts: s, dir: "."}
+		data, _ := json.Marshal(pkg)
+		if got, _ := newResolver(files{"package.json": string(data)}.checkout()).traits(pkg, "test"); got.unfit != unfit {
 			t.Errorf("%q: unfit is %v", script, got.unfit)
 		}
 	}

@@ -3,6 +3,7 @@ package project
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,15 +29,27 @@ type pyproject struct {
 	keys toml.MetaData
 }
 
-// requirement is a dependency such as "pytest>=8".
-type requirement string
+// plainString is an entry of a list whose other entries may be tables, such as one that includes another group.
+type plainString string
 
-// UnmarshalTOML leaves empty an entry that includes another group.
-func (r *requirement) UnmarshalTOML(value any) error {
-	spec, _ := value.(string)
-	*r = requirement(spec)
+// UnmarshalTOML leaves a table empty.
+func (s *plainString) UnmarshalTOML(value any) error {
+	text, _ := value.(string)
+	*s = plainString(text)
 	return nil
 }
+
+func plainStrings(entries []plainString) (texts []string) {
+	for _, entry := range entries {
+		if entry != "" {
+			texts = append(texts, string(entry))
+		}
+	}
+	return texts
+}
+
+// requirement is a dependency such as "pytest>=8".
+type requirement = plainString
 
 // bringsPytest reports whether the requirements name pytest or one of its plugins.
 func bringsPytest(requirements []requirement) bool {
@@ -55,10 +68,16 @@ func withPytest(groups map[string][]requirement) string {
 	return ""
 }
 
-func python(c checkout) plan {
-	var p pyproject
+// readPyproject reports whether the checkout is a Python project. One with only a setup.py has no settings.
+func readPyproject(c checkout) (p pyproject, ok bool) {
 	var err error
-	if p.keys, err = toml.Decode(c.read("pyproject.toml"), &p); err != nil || !c.has("pyproject.toml") {
+	p.keys, err = toml.Decode(c.read("pyproject.toml"), &p)
+	return p, err == nil && c.first("pyproject.toml", "setup.py") != ""
+}
+
+func python(c checkout) plan {
+	p, ok := readPyproject(c)
+	if !ok {
 		return plan{}
 	}
 	tests := c.find(".", func(base string) bool {
@@ -173,10 +192,66 @@ func (p *pyproject) pip(c checkout, pytest bool) (setup []string, interpreter st
 	if len(args) == 0 {
 		return nil, "python3"
 	}
-	return []string{
-		"python3 -m venv .venv && echo '*' >.venv/.gitignore",
-		".venv/bin/python -m pip install " + strings.Join(args, " "),
-	}, ".venv/bin/python"
+	return []string{makeVenv, venvPython + " -m pip install " + strings.Join(args, " ")}, venvPython
+}
+
+const (
+	makeVenv   = "python3 -m venv .venv && echo '*' >.venv/.gitignore"
+	venvPython = ".venv/bin/python"
+)
+
+// pythonTool gives the Python that can run a tool, and the setup that installs it at the version that
+// the project declares, or else as its CI does. Any other version could be red on good code.
+func pythonTool(c checkout, tool string, ciInstalls []command) (setup []string, interpreter string, ok bool) {
+	p, ok := readPyproject(c)
+	if !ok {
+		return nil, "", false
+	}
+	_, interpreter = p.installer(c)(c, false)
+	if interpreter == "python3" {
+		setup, interpreter = []string{makeVenv}, venvPython
+	}
+	usesUV := strings.HasPrefix(interpreter, "uv ")
+	install := func(args string) ([]string, string, bool) {
+		if usesUV {
+			return []string{"uv pip install --python .venv " + args}, interpreter, true
+		}
+		return append(setup, interpreter+" -m pip install "+args), interpreter, true
+	}
+	names := regexp.MustCompile(`(?im)^\s*` + regexp.QuoteMeta(tool) + `($|[^\w-])`).MatchString
+	brings := func(requirements []requirement) bool { return slices.ContainsFunc(plainStrings(requirements), names) }
+	inFile := func(name string) bool { return names(c.read(path.Clean(name))) }
+	if tool == "unittest" || brings(p.Project.Dependencies) || usesUV && (brings(p.Tool.UV.Dev) || brings(p.Groups["dev"])) ||
+		interpreter == venvPython && slices.ContainsFunc(requirementFiles(c), inFile) ||
+		slices.ContainsFunc(p.keys.Keys(), func(key toml.Key) bool { return len(key) > 3 && key[1] == "poetry" && key[len(key)-1] == tool }) {
+		return setup, interpreter, true
+	}
+	for _, kind := range []struct {
+		flag  string
+		lists map[string][]requirement
+	}{{"--group=", p.Groups}, {"--extra=", p.Project.Extras}} {
+		for _, name := range slices.Sorted(maps.Keys(kind.lists)) {
+			if !brings(kind.lists[name]) {
+				continue
+			}
+			if c.has("uv.lock") {
+				return []string{"uv sync --frozen --inexact " + kind.flag + quote(name)}, interpreter, true
+			}
+			return install(quoteAll(slices.DeleteFunc(plainStrings(kind.lists[name]), func(r string) bool { return r[0] == '-' })))
+		}
+	}
+	for _, args := range ciInstalls {
+		if files := args.values("-r", "--requirement"); slices.ContainsFunc(files, inFile) {
+			return install("-r " + quote(files[slices.IndexFunc(files, inFile)]))
+		}
+		named := slices.DeleteFunc(args.operands("-r", "--requirement", "-e", "-c", "--group", "-i", "--index-url"), func(r string) bool {
+			return strings.ContainsAny(r, "$/") || strings.HasPrefix(r, ".")
+		})
+		if slices.ContainsFunc(named, names) {
+			return install(quoteAll(named))
+		}
+	}
+	return nil, "", false
 }
 
 func requirementFiles(c checkout) []string {
