@@ -31,6 +31,9 @@ type Downtime struct {
 	Until  time.Time `json:"until,omitzero"` // zero when no reset is known
 }
 
+// Lasts reports whether the agent is still unavailable, as far as is known.
+func (d Downtime) Lasts(now time.Time) bool { return d.Until.IsZero() || d.Until.After(now) }
+
 // RepoEvent is one change to a Repo. Exactly one field is set.
 type RepoEvent struct {
 	Run       *RunEntry       `json:"run,omitempty"`

@@ -66,9 +66,9 @@ func (m *model) banners() (all []banner) {
 
 // alerts is what the user was last told outside the screen.
 type alerts struct {
-	known  bool // they have seen this run, so what is new since is news
+	known  bool // the run was on screen before, so a new reason deserves a notification
 	title  string
-	wanted map[string]bool
+	wanted map[string]bool // the reasons that they have been notified of
 }
 
 // alert keeps the window's title true, and notifies the terminal of each new reason to come back.

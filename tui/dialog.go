@@ -9,8 +9,8 @@ import (
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
-// dialog is a box over the screen that takes the keys. Each opens in answer to
-// something that the user did: what happens in the run never takes a key that was meant for the board.
+// dialog is a box over the screen that takes the keys. Only the user opens one,
+// so an event in the run can never steal a key that was meant for the board.
 type dialog interface {
 	scope() scope
 	arrange(m *model)       // fits it to the screen, after every message
@@ -30,7 +30,7 @@ func (m *model) close(d dialog) {
 	m.dialogs = slices.DeleteFunc(m.dialogs, func(o dialog) bool { return o == d })
 }
 
-// paper returns what the inside of a dialog is drawn for.
+// paper returns the theme and the width for the inside of a dialog.
 func (m *model) paper(widest int) pane.Paper {
 	if inside := m.frame.body.w - 2; widest > inside-8 { // a narrow margin would only double the borders
 		widest = inside
@@ -99,7 +99,8 @@ func (d *menu) Top()           { d.cursor = 0 }
 func (d *menu) Bottom()        { d.cursor = len(d.choices) - 1 }
 
 func (d *menu) pick(m *model, i int) {
-	if m.close(d); d.choices[i].do != nil {
+	m.close(d)
+	if d.choices[i].do != nil {
 		d.choices[i].do(m)
 	}
 }
@@ -123,7 +124,8 @@ func (d *menu) draw(m *model) (lines []string) {
 		}
 	}
 	var status string
-	if status = d.text.Status(); status != "" {
+	status = d.text.Status()
+	if status != "" {
 		status += " · pgup, pgdown"
 	}
 	return m.box(d.title, status, p, lines)

@@ -35,11 +35,11 @@ type draft struct {
 }
 
 func (m *model) newTicket() {
-	m.edit(draft{path: filepath.Join(m.desk.Dir, "drafts", "new.md"), original: blankTicket})
+	m.edit(draft{path: filepath.Join(m.store.Dir, "drafts", "new.md"), original: blankTicket})
 }
 
 func (m *model) editTicket(t tickets.Ticket) {
-	m.edit(draft{id: t.ID, path: filepath.Join(m.desk.Dir, "drafts", m.runID(), t.ID+".md"), original: t.Markdown()})
+	m.edit(draft{id: t.ID, path: filepath.Join(m.store.Dir, "drafts", m.runID(), t.ID+".md"), original: t.Markdown()})
 }
 
 func (m *model) edit(d draft) {
@@ -55,7 +55,7 @@ func (m *model) edit(d draft) {
 		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 		cmd := exec.Command("/bin/sh", "-c", editor+` "$@"`, editor, d.path)
 		return func(m *model) {
-			m.handOver(guest{Cmd: cmd}, func(m *model, err error) {
+			m.handOver(foreground{Cmd: cmd}, func(m *model, err error) {
 				if err != nil {
 					m.fail(fmt.Errorf("nothing is proposed, since %s failed (%w); the text is in %s, and opens again next time", editor, err, d.path))
 					return
@@ -81,13 +81,13 @@ func (m *model) propose(d draft) {
 			err = c.Propose(ctx, []tickets.Ticket{t}, "", source)
 		}
 		if err != nil {
-			return func(m *model) { m.mend(d, err) }, nil
+			return func(m *model) { m.offerToEditAgain(d, err) }, nil
 		}
 		return func(m *model) { m.seek(id); m.succeed("proposed " + id); m.refreshFanout() }, os.Remove(d.path)
 	})
 }
 
-func (m *model) mend(d draft, fault error) {
+func (m *model) offerToEditAgain(d draft, fault error) {
 	m.quitting = false
 	m.open(&menu{title: "The ticket is not proposed", about: fault.Error(), choices: []choice{
 		{"e", "Edit it again", func(m *model) { m.edit(d) }},

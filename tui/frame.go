@@ -31,8 +31,8 @@ type frame struct {
 
 func (m *model) tooSmall() bool { return m.width < minWidth || m.height < minHeight }
 
-// bare reports whether there is nothing to show but the welcome.
-func (m *model) bare() bool { return len(m.table.All()) == 0 }
+// boardEmpty reports whether there is nothing to show but the welcome.
+func (m *model) boardEmpty() bool { return len(m.table.All()) == 0 }
 
 func (m *model) arrange() {
 	w, h := max(m.width, minWidth), max(m.height, minHeight)
@@ -47,7 +47,7 @@ func (m *model) arrange() {
 	f.body = rect{0, len(f.top), w, h - len(f.top) - 1}
 	// Whether rows may take two lines depends on their number alone, so that the board keeps its shape as they change.
 	switch body, rows := f.body, len(m.table.All()); {
-	case m.bare():
+	case m.boardEmpty():
 	case m.tab.ofRun() || m.zoomed && m.inPane:
 		f.pane = body
 	case m.zoomed:
@@ -70,7 +70,8 @@ func (m *model) arrange() {
 		upper := m.table.SetSize(w-2, most-2, roomy) + 2
 		f.board, f.pane = rect{0, body.y, w, upper}, rect{0, body.y + upper, w, body.h - upper}
 	}
-	if m.frame = f; f.pane.h > 0 {
+	m.frame = f
+	if f.pane.h > 0 {
 		m.text.SetSize(f.pane.w-2, f.pane.h-2)
 		m.review.SetSize(f.pane.w-2, f.pane.h-2)
 	}
@@ -95,7 +96,7 @@ func (m *model) View() string {
 
 func (m *model) drawBody() []string {
 	f, t := m.frame, m.theme
-	if m.bare() {
+	if m.boardEmpty() {
 		const column = 72
 		lines := pane.Paper{Theme: t, Width: column}.Welcome()
 		for i := range lines {

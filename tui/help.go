@@ -28,7 +28,7 @@ func (b binding) names() []string {
 func (m *model) drawFooter() string {
 	var hints []string
 	var left, right string
-	for _, b := range m.shown() {
+	for _, b := range m.footerBindings() {
 		names := b.names()
 		if len(names) == 2 && !strings.ContainsAny(names[0], "Jn") {
 			slices.Reverse(names) // brackets read best facing each other

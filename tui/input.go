@@ -54,7 +54,7 @@ func (m *model) scope() scope {
 	switch {
 	case m.dialog() != nil:
 		return m.dialog().scope()
-	case m.paneFocused() && !m.bare():
+	case m.paneFocused() && !m.boardEmpty():
 		return inPane
 	}
 	return onBoard
@@ -80,7 +80,8 @@ func (m *model) typed(msg tea.KeyMsg) {
 
 func (m *model) press(msg tea.KeyMsg) {
 	key := msg.String()
-	if m.notice = (notice{}); m.tooSmall() {
+	m.notice = (notice{})
+	if m.tooSmall() {
 		if key == "q" || key == "ctrl+c" {
 			m.leave()
 		}
@@ -121,7 +122,8 @@ func (m *model) press(msg tea.KeyMsg) {
 func (m *model) back() {
 	switch d := m.dialog(); {
 	case d != nil:
-		if m.close(d); d.scope() == searching {
+		m.close(d)
+		if d.scope() == searching {
 			m.find("")
 		}
 	case m.query != "":
@@ -140,13 +142,15 @@ func (m *model) back() {
 }
 
 func (m *model) switchFocus() {
-	if m.inPane = !m.paneFocused(); m.tab.ofRun() {
+	m.inPane = !m.paneFocused()
+	if m.tab.ofRun() {
 		m.tab = m.rowTab
 	}
 }
 
 func (m *model) nextNeed() {
-	if m.table.NextNeed(); m.tab.ofRun() {
+	m.table.NextNeed()
+	if m.tab.ofRun() {
 		m.tab, m.inPane = m.rowTab, false
 	}
 }
@@ -172,7 +176,8 @@ func (m *model) mouse(e tea.MouseEvent) {
 			m.openTab(t)
 		}
 	case click:
-		if m.inPane = true; m.tab == diffTab {
+		m.inPane = true
+		if m.tab == diffTab {
 			m.review.Click(x, y)
 		}
 	case m.tab == diffTab:

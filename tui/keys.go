@@ -34,12 +34,12 @@ const (
 )
 
 // binding is one row of the table that feeds dispatch, the footer, the help and docs/keys.md.
-// Where several have a key, the first that is not refused takes it; if all are, the last says why.
+// Several may share a key. The first that is not refused handles it. If all are refused, the last one says why.
 type binding struct {
 	group string
 	scope scope
 	keys  []string
-	help  string // empty for one that the help leaves to another with its key
+	help  string // empty if another binding of the same key describes it
 	do    func(m *model, key int)
 	why   func(*model) string // says why it does nothing now, if that is so
 
@@ -47,7 +47,7 @@ type binding struct {
 	rank  func(*model) int
 }
 
-// silent is the refusal that needs no words.
+// silent is a refusal that shows no notice.
 const silent = "-"
 
 func (b binding) refusal(m *model) string {
@@ -57,7 +57,7 @@ func (b binding) refusal(m *model) string {
 	return b.why(m)
 }
 
-// unless refuses the binding for the first of the reasons that has something to say.
+// unless refuses the binding when one of the checks gives a reason, and shows the first.
 func (b binding) unless(whys ...func(*model) string) binding {
 	b.why = func(m *model) (why string) {
 		for i := 0; i < len(whys) && why == ""; i++ {
@@ -86,6 +86,7 @@ func (b binding) when(useful func(*model) bool) binding {
 	return b
 }
 
+// on binds one key in a scope.
 func on(s scope, key, help string, do func(*model)) binding {
 	return binding{scope: s, keys: []string{key}, help: help, do: func(m *model, _ int) { do(m) }}
 }
@@ -95,6 +96,7 @@ func pair(s scope, help string, do func(m *model, dir int), keys ...string) bind
 	return binding{scope: s, keys: keys, help: help, do: func(m *model, key int) { do(m, 1-2*(key%2)) }}
 }
 
+// only makes a check for unless, which gives its reason when ok is false.
 func only(ok func(*model) bool, otherwise string) func(*model) string {
 	return func(m *model) string {
 		if ok(m) {
@@ -116,7 +118,7 @@ func bindings() []binding {
 }
 
 func movingKeys() []binding {
-	filled := only(func(m *model) bool { return !m.bare() }, silent)
+	hasRows := only(func(m *model) bool { return !m.boardEmpty() }, silent)
 	tabs := binding{scope: onScreen, keys: []string{"1", "2", "3", "4"}, help: "activity, diff, evidence or ticket", do: func(m *model, key int) { m.openTab(tab(key)) }}
 	views := binding{scope: onScreen, keys: []string{"5", "6", "7"}, help: "write-set map, timeline or ledger", do: func(m *model, key int) { m.openTab(mapTab + tab(key)) }}
 	return group("Moving about",
@@ -132,26 +134,26 @@ func movingKeys() []binding {
 		}, "G", "g", "end", "home"),
 		pair(onBoard, "the next or previous pane; in a pane, sideways", func(m *model, dir int) {
 			m.openTab((m.tab + mapTab + tab(dir)) % mapTab)
-		}, "l", "h", "right", "left").unless(filled),
+		}, "l", "h", "right", "left").unless(hasRows),
 		pair(inPane, "", func(m *model, dir int) { m.content().Pan(8 * dir) }, "l", "h", "right", "left"),
 		pair(onScreen, "the next or previous row, from any pane", func(m *model, dir int) { m.table.Move(dir) }, "J", "K").
 			footer(70, "ticket").when(func(m *model) bool { return m.inPane && !m.tab.ofRun() }),
 		pair(onScreen, "the next or the previous attempt", (*model).stepAttempt, ">", "<").
 			unless(only(func(m *model) bool { return m.row().Retried() && !m.tab.ofRun() }, "there is no other attempt")).
 			footer(45, "attempt"),
-		tabs.unless(filled), views.unless(filled),
-		on(onScreen, "tab", "focus the board or the pane", (*model).switchFocus).unless(filled),
-		on(onBoard, "enter", "go into the pane; in the evidence, show the gates' whole output", (*model).switchFocus).unless(filled).footer(40, "open"),
+		tabs.unless(hasRows), views.unless(hasRows),
+		on(onScreen, "tab", "focus the board or the pane", (*model).switchFocus).unless(hasRows),
+		on(onBoard, "enter", "go into the pane; in the evidence, show the gates' whole output", (*model).switchFocus).unless(hasRows).footer(40, "open"),
 		on(inPane, "enter", "", func(m *model) { m.wholeOutput = !m.wholeOutput }).
 			unless(only(func(m *model) bool { return m.tab == evidenceTab }, silent)).footer(20, "whole output"),
-		on(onScreen, "z", "zoom the board or the pane", func(m *model) { m.zoomed = !m.zoomed }).unless(filled).footer(80, "zoom").
+		on(onScreen, "z", "zoom the board or the pane", func(m *model) { m.zoomed = !m.zoomed }).unless(hasRows).footer(80, "zoom").
 			when(func(m *model) bool { return !m.tab.ofRun() }),
-		on(onBoard, "/", "filter the board, or search the pane", (*model).startSearch).unless(filled).footer(60, "filter"),
+		on(onBoard, "/", "filter the board, or search the pane", (*model).startSearch).unless(hasRows).footer(60, "filter"),
 		on(inPane, "/", "", (*model).startSearch).footer(60, "search"),
 		pair(inPane, "the next or the previous match", func(m *model, dir int) { m.content().NextMatch(dir) }, "n", "N").
 			unless(only(func(m *model) bool { return m.query != "" }, "/ starts a search")).footer(5, "match"),
 		on(onScreen, "n", "with no search, the next row that needs you", (*model).nextNeed).
-			unless(only(func(m *model) bool { return !m.bare() && m.table.All()[0].NeedsUser() }, "no row needs you; + writes a new ticket, and / searches")).
+			unless(only(func(m *model) bool { return !m.boardEmpty() && m.table.All()[0].NeedsUser() }, "no row needs you; + writes a new ticket, and / searches")).
 			footer(5, "needs you").when(func(m *model) bool { return !m.row().NeedsUser() || m.tab.ofRun() }),
 	)
 }
@@ -162,7 +164,8 @@ func diffKeys() []binding {
 	view := func(key, help string, do func(*model)) binding { return on(onScreen, key, help, do).unless(shown) }
 	jump := func(what string, do func(v *diffview.View, dir int) bool, keys ...string) binding {
 		return pair(onScreen, "the next or the previous "+what, func(m *model, dir int) {
-			if m.inPane = true; !do(m.review.View, dir) {
+			m.inPane = true
+			if !do(m.review.View, dir) {
 				m.remark("there is no " + what + " that way")
 			}
 		}, keys...).unless(shown)
@@ -282,12 +285,13 @@ func generalKeys() []binding {
 	)
 }
 
-// shown returns the bindings that the footer has a use for now, in its order.
-func (m *model) shown() (shown []binding) {
+// footerBindings returns the bindings that the footer shows now, in their order.
+func (m *model) footerBindings() (shown []binding) {
 	taken := map[string]bool{}
 	for _, b := range m.keys {
 		if b.label != "" && b.scope&m.scope() != 0 && !taken[b.keys[0]] && b.refusal(m) == "" {
-			if taken[b.keys[0]] = true; b.rank(m) >= 0 {
+			taken[b.keys[0]] = true
+			if b.rank(m) >= 0 {
 				shown = append(shown, b)
 			}
 		}

@@ -33,7 +33,7 @@ type model struct {
 	// These are set before the program starts, and commands may use them.
 	ctx        context.Context
 	home       *crew.Crew // the client that the dashboard was opened on
-	desk       *memory.Store
+	store      *memory.Store
 	out        io.Writer
 	send       func(tea.Msg)
 	requesting sync.RWMutex // read-locked by each request
@@ -88,7 +88,7 @@ func newModel(ctx context.Context, t *theme.Theme, o Options) *model {
 
 // Init implements tea.Model. It draws the first frame itself, since the renderer would wait a tick for it.
 func (m *model) Init() tea.Cmd {
-	cmd := m.settle()
+	cmd := m.catchUp()
 	if !m.tooSmall() {
 		_, _ = io.WriteString(m.out, strings.ReplaceAll(m.View(), "\n", "\r\n")) // the renderer's own follows
 	}
@@ -114,14 +114,15 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.theme = theme.New(m.theme.Depth(), msg.Dark)
 		m.review.SetTheme(m.theme)
 	}
-	return m, m.settle()
+	return m, m.catchUp()
 }
 
-// settle brings all that follows from the state up to date with it, and returns the commands that are due.
-func (m *model) settle() tea.Cmd {
+// catchUp updates the layout and the panes after a change to the model, and returns the commands that are due.
+func (m *model) catchUp() tea.Cmd {
 	m.live.Now = m.clock()
 	if key := m.row().Key; key != m.attemptOf {
-		if m.attempt, m.attemptOf = 0, key; m.review.mode == wholeRun {
+		m.attempt, m.attemptOf = 0, key
+		if m.review.mode == wholeRun {
 			m.review.mode = wholeAttempt
 		}
 	}
@@ -135,7 +136,7 @@ func (m *model) settle() tea.Cmd {
 }
 
 // show takes in a newer view.
-func (m *model) show(r reading) {
+func (m *model) show(r preparedView) {
 	m.view, m.broken = r.view, nil
 	m.views++
 	m.table.SetRows(r.rows)
@@ -146,7 +147,8 @@ func (m *model) show(r reading) {
 		clear(m.live.Edits)
 		m.memory, m.alerted.known = r.memory, false
 		m.table.Top()
-		if m.table.Select(r.memory.Row); r.memory.Row != "" && r.memory.Pane >= 0 && r.memory.Pane < len(tabNames) {
+		m.table.Select(r.memory.Row)
+		if r.memory.Row != "" && r.memory.Pane >= 0 && r.memory.Pane < len(tabNames) {
 			m.openTab(tab(r.memory.Pane))
 		}
 	}
@@ -200,9 +202,9 @@ func (m *model) row() *board.Row {
 // remember changes the run's memory, here and on disk.
 func (m *model) remember(apply func(*memory.Run)) {
 	apply(m.memory)
-	m.desk.Queue(m.runID(), apply)
+	m.store.Queue(m.runID(), apply)
 	m.background(m.ctx, func(post poster) {
-		if err := m.desk.Flush(); err != nil {
+		if err := m.store.Flush(); err != nil {
 			post(func(m *model) { m.fail(err) })
 		}
 	})

@@ -13,28 +13,28 @@ import (
 	"github.com/foreman/foreman/crew"
 )
 
-// guest is a program that borrows the terminal, after a line that says where the user is.
-type guest struct {
+// foreground is a program that borrows the terminal, after a line that says where the user is.
+type foreground struct {
 	*exec.Cmd
 	greeting string
 }
 
-func (g guest) SetStdin(r io.Reader)  { g.Stdin = r }
-func (g guest) SetStdout(w io.Writer) { g.Stdout = w }
-func (g guest) SetStderr(w io.Writer) { g.Stderr = w }
+func (g foreground) SetStdin(r io.Reader)  { g.Stdin = r }
+func (g foreground) SetStdout(w io.Writer) { g.Stdout = w }
+func (g foreground) SetStderr(w io.Writer) { g.Stderr = w }
 
-func (g guest) Run() error {
+func (g foreground) Run() error {
 	fmt.Fprint(g.Stdout, g.greeting)
 	return g.Cmd.Run()
 }
 
-// handOver gives the terminal to a guest, and calls back when that has ended.
-func (m *model) handOver(g guest, back func(m *model, err error)) {
+// handOver gives the terminal to another program, and calls back when that has ended.
+func (m *model) handOver(g foreground, back func(m *model, err error)) {
 	m.quitting = false
 	m.later(tea.Exec(g, func(err error) tea.Msg {
 		return change{m.ctx, func(m *model) {
 			m.later(tea.EnableMouseCellMotion)
-			m.alerted.title = "" // the guest may have set its own
+			m.alerted.title = "" // the other program may have set its own
 			m.alert()
 			back(m, err)
 		}}
@@ -49,7 +49,7 @@ func (m *model) visit(doing, greeting string, begin func(context.Context, *crew.
 			return nil, err
 		}
 		return func(m *model) {
-			m.handOver(guest{v.Cmd, "\n" + greeting + "\n\n"}, func(m *model, failed error) {
+			m.handOver(foreground{v.Cmd, "\n" + greeting + "\n\n"}, func(m *model, failed error) {
 				if _, ran := errors.AsType[*exec.ExitError](failed); ran {
 					failed = nil // a shell ends with the code of its last command
 				}

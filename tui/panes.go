@@ -33,10 +33,12 @@ func (t tab) ofRun() bool { return t >= mapTab }
 func (m *model) paneFocused() bool { return m.inPane || m.tab.ofRun() }
 
 func (m *model) openTab(t tab) {
-	if m.endSearch(); m.review.mode == wholeRun {
+	m.endSearch()
+	if m.review.mode == wholeRun {
 		m.review.mode = wholeAttempt
 	}
-	if m.tab = t; !t.ofRun() {
+	m.tab = t
+	if !t.ofRun() {
 		m.rowTab = t
 	}
 	m.inPane = m.inPane || m.zoomed
@@ -48,7 +50,8 @@ func tabLabel(t tab) string { return fmt.Sprint(t+1, " ", tabNames[t]) }
 func tabAt(x int) (tab, bool) {
 	x -= 3
 	for t := range tab(len(tabNames)) {
-		if x -= len(tabLabel(t)) + 2; x < 0 {
+		x -= len(tabLabel(t)) + 2
+		if x < 0 {
 			return t, true
 		}
 	}
@@ -60,7 +63,8 @@ func (m *model) drawPane() []string {
 	labels := make([]string, len(tabNames))
 	for i := range tab(len(tabNames)) {
 		digit, name, _ := strings.Cut(tabLabel(i), " ")
-		if labels[i] = t.Paint(theme.Faint, digit) + " " + t.Paint(theme.Muted, name); i == m.tab {
+		labels[i] = t.Paint(theme.Faint, digit) + " " + t.Paint(theme.Muted, name)
+		if i == m.tab {
 			labels[i] = t.On(theme.Selected, t.Paint(theme.Focus, tabLabel(i)))
 		}
 	}
@@ -77,7 +81,8 @@ func (m *model) drawPane() []string {
 	}
 	var subject, delivery string
 	if row := m.row(); !m.tab.ofRun() && (m.tab != diffTab || m.review.mode != wholeRun) {
-		if subject = t.Paint(theme.Strong, row.ID); row.Retried() && m.tab != ticketTab {
+		subject = t.Paint(theme.Strong, row.ID)
+		if row.Retried() && m.tab != ticketTab {
 			subject += t.Paint(theme.Warn, fmt.Sprintf(" attempt %d of %d", row.Attempt(m.attempt).N, len(row.Ticket.Attempts)))
 		}
 		if m.tab != diffTab && m.attempt == 0 {
@@ -91,7 +96,8 @@ func (m *model) drawPane() []string {
 // stepAttempt shows the attempt before or after the one shown.
 func (m *model) stepAttempt(dir int) {
 	row := m.row()
-	if m.attempt = max(row.Attempt(m.attempt).N+dir, 1); m.attempt >= len(row.Ticket.Attempts) {
+	m.attempt = max(row.Attempt(m.attempt).N+dir, 1)
+	if m.attempt >= len(row.Ticket.Attempts) {
 		m.attempt = 0
 	}
 }

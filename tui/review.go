@@ -95,10 +95,12 @@ func (m *model) loadDiff() {
 			})
 		})
 		post(func(*model) {
-			if r.err = err; diff != nil {
+			r.err = err
+			if diff != nil {
 				files, _, _ := diff.Size()
 				r.ends, r.empty = &ends, files == 0
-				if r.SetDiff(diff); have == nil && !r.partial {
+				r.SetDiff(diff)
+				if have == nil && !r.partial {
 					r.Top()
 				}
 			}
@@ -219,13 +221,15 @@ func (m *model) comment() {
 		c = m.memory.Comments[id][i]
 	}
 	m.inPane = true
-	m.prompt(&prompt{title: "Comment on " + where(c), about: strings.TrimSpace(c.Quote), value: c.Text, mayBeEmpty: true, submit: func(m *model, words string, done func(*model)) {
-		if c.Text = words; m.runID() != run {
+	m.prompt(&prompt{title: "Comment on " + commentPlace(c), about: strings.TrimSpace(c.Quote), value: c.Text, mayBeEmpty: true, submit: func(m *model, words string, done func(*model)) {
+		c.Text = words
+		if m.runID() != run {
 			m.remark("the run has changed, so the comment has nowhere to go")
 			return
 		}
 		m.remember(func(r *memory.Run) {
-			if r.Comments[id] = slices.DeleteFunc(r.Comments[id], same); words != "" {
+			r.Comments[id] = slices.DeleteFunc(r.Comments[id], same)
+			if words != "" {
 				r.Comments[id] = append(r.Comments[id], c)
 			}
 		})
@@ -234,7 +238,7 @@ func (m *model) comment() {
 	}})
 }
 
-func where(c memory.Comment) string {
+func commentPlace(c memory.Comment) string {
 	if c.Line == 0 {
 		return text.Line(c.Path)
 	}
@@ -252,12 +256,13 @@ func (m *model) unsent() map[string][]memory.Comment {
 	return unsent
 }
 
-// letter words comments as one message to a worker.
-func letter(comments []memory.Comment) string {
+// commentsMessage words comments as one message to a worker.
+func commentsMessage(comments []memory.Comment) string {
 	var b strings.Builder
 	b.WriteString("I read your diff. Address each of these comments.")
 	for _, c := range comments {
-		if b.WriteString("\n\n" + where(c)); c.Old {
+		b.WriteString("\n\n" + commentPlace(c))
+		if c.Old {
 			b.WriteString(" (a removed line, numbered as in the old file)")
 		}
 		if quote := strings.TrimSpace(c.Quote); quote != "" {
@@ -276,13 +281,13 @@ func (m *model) sendComments() {
 	ids, list := slices.Sorted(maps.Keys(unsent)), []string{}
 	for _, id := range ids {
 		for _, c := range unsent[id] {
-			list = append(list, where(c)+"  "+text.Clip(text.Line(c.Text), 120))
+			list = append(list, commentPlace(c)+"  "+text.Clip(text.Line(c.Text), 120))
 		}
 	}
 	title := fmt.Sprintf("Send %s to %s?", text.Count(len(list), "comment"), strings.Join(ids, ", "))
 	m.confirm(title, strings.Join(list, "\n"), "Send, for a fix attempt that is checked like any other", func(m *model) {
 		for id, comments := range unsent {
-			m.tell(shown, id, letter(comments), func(m *model) {
+			m.tell(shown, id, commentsMessage(comments), func(m *model) {
 				m.remember(func(r *memory.Run) {
 					r.Comments[id] = slices.DeleteFunc(r.Comments[id], func(c memory.Comment) bool { return slices.Contains(comments, c) })
 				})

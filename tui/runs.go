@@ -20,7 +20,7 @@ func (m *model) pause() {
 	m.ask("pausing", "paused, and all work is saved", func(ctx context.Context, c *crew.Crew) error { return c.Pause(ctx) })
 }
 
-// resume goes on with a run that is held, and first asks what its hold leaves to the user.
+// resume goes on with a held run. If the hold needs a decision, it asks for that first.
 func (m *model) resume() {
 	shown := m.view
 	with := func(how crew.Resume) func(*model) {
@@ -106,7 +106,8 @@ func (m *model) switchRun() {
 func describeRun(run *ledger.Run) string {
 	state, n := "open", overview.Count(run)
 	if !run.Open() {
-		if state = "closed"; run.Landed != nil {
+		state = "closed"
+		if run.Landed != nil {
 			state = "landed"
 		}
 	}

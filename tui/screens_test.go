@@ -51,7 +51,9 @@ var scenes = []struct {
 		commits := []crew.Commit{{ID: "9f8e7d6c", Subject: "Refuse clashing bookings" + s.taint, Ticket: s.run.Ticket("T1")}}
 		st.open(&landing{plan: &crew.Landing{Run: s.run, Commits: commits, LeftBehind: s.run.Tickets[1:], TargetMoved: true}, notes: st.view.Notes()})
 	}},
-	{name: "welcome", prepare: func(_ *story, st *stage) { st.show(reading{view: &crew.View{Branch: "main", Repo: &ledger.Repo{}}}) }},
+	{name: "welcome", prepare: func(_ *story, st *stage) {
+		st.show(preparedView{view: &crew.View{Branch: "main", Repo: &ledger.Repo{}}})
+	}},
 }
 
 func eachScene(t *testing.T, taint string, th *theme.Theme, size [2]int, see func(name string, st *stage)) {

@@ -147,7 +147,7 @@ func (m *model) widen() {
 			return func(m *model) { done(m); m.succeed(id + " may now change " + words) }, nil
 		})
 	}
-	// A worker chose these names, so one that would read as a pattern is for the user to look at.
+	// A worker chose these names, so the user must look first if one would be read as a pattern.
 	words := tickets.WriteSet(paths).String()
 	if len(paths) > 0 && !strings.ContainsAny(words, "*{") {
 		widen(m, words, func(*model) {})

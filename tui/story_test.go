@@ -137,7 +137,7 @@ const storyDiff = `diff --git a/store/booking.go b/store/booking.go
  	return nil
 `
 
-func (s *story) view() reading {
+func (s *story) view() preparedView {
 	v := &crew.View{
 		Run: s.run.Clone(), Active: true, Branch: "main",
 		Repo: &ledger.Repo{
@@ -149,7 +149,7 @@ func (s *story) view() reading {
 	}
 	waits := map[string]ledger.Reason{"T3": {Code: ledger.PathHeld, Text: "T2 holds go.mod"}}
 	v.Overview = overview.Of(v.Run, v.Active, func(id string) ledger.Reason { return cmp.Or(waits[id], reasonOf(v.Run.Ticket(id))) })
-	return reading{view: v, rows: board.Rows(v)}
+	return preparedView{view: v, rows: board.Rows(v)}
 }
 
 func reasonOf(t *ledger.Ticket) ledger.Reason {
@@ -206,7 +206,7 @@ type stage struct {
 
 func (s *story) open(t *theme.Theme, width, height int) *stage {
 	st := &stage{model: newModel(s.tb.Context(), t, Options{})}
-	st.reader, st.desk, st.out = s, &memory.Store{Dir: s.tb.TempDir()}, io.Discard
+	st.reader, st.store, st.out = s, &memory.Store{Dir: s.tb.TempDir()}, io.Discard
 	st.clock = func() time.Time { return s.now }
 	st.timer = func(time.Duration, func(time.Time) tea.Msg) tea.Cmd { return nil }
 	st.send = func(msg tea.Msg) { st.inbox = append(st.inbox, msg) }

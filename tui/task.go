@@ -12,13 +12,13 @@ import (
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
-// change is the message in which work done elsewhere comes back. It is dropped if its context has ended.
+// change is the message that carries the result of background work. It is dropped if its context has ended.
 type change struct {
 	ctx   context.Context
 	apply func(*model)
 }
 
-// poster hands Update a change to make. Work that is given one must not otherwise touch the model.
+// poster sends a change to Update. Background work must change the model only through it.
 type poster func(func(*model))
 
 // later has Update return a command.
@@ -54,8 +54,8 @@ func (s *slot) restart(parent context.Context) context.Context {
 	return ctx
 }
 
-// due reports whether the slot needs a load. Another subject cuts the last one short. Another
-// version waits for it, so that a slow load of something that keeps changing still arrives.
+// due reports whether the slot needs a load. A new subject cancels the running load. A new version
+// of the same subject waits for it, so that a slow load of something that keeps changing still arrives.
 func (s *slot) due(subject, version string) bool {
 	if subject == s.subject && (version == s.version || s.busy) {
 		return false
@@ -120,7 +120,7 @@ func (m *model) request(doing string, work func(context.Context, *crew.Crew) (fu
 	})
 }
 
-// ask is request for one that only has to say that it is done.
+// ask is a request whose only result is a notice that it is done.
 func (m *model) ask(doing, done string, work func(context.Context, *crew.Crew) error) {
 	m.request(doing, func(ctx context.Context, c *crew.Crew) (func(*model), error) {
 		if err := work(ctx, c); err != nil {

@@ -49,10 +49,10 @@ func Run(ctx context.Context, c *crew.Crew, o Options) error {
 	defer cancel()
 	t, ask := theme.FromEnv(os.Getenv)
 	m := newModel(ctx, t, o)
-	m.home, m.desk, m.out = c, &memory.Store{Dir: c.Desk()}, os.Stdout
+	m.home, m.store, m.out = c, &memory.Store{Dir: c.Desk()}, os.Stdout
 	m.crew, m.reader = c, feed.Reader{Crew: c}
 	m.width, m.height, _ = term.GetSize(int(os.Stdout.Fd())) // Bubble Tea reports it too, a moment later
-	m.show(m.recall(v, ""))
+	m.show(m.prepare(v, ""))
 	if ask {
 		m.later(terminal.Ask(m.out))
 	}
@@ -71,22 +71,22 @@ func Run(ctx context.Context, c *crew.Crew, o Options) error {
 	if err == nil && m.view.Active && o.Banner == "" {
 		fmt.Fprintln(os.Stderr, "The crew goes on working. Run foreman to look again, or foreman pause to stop it.")
 	}
-	return errors.Join(err, m.desk.Flush())
+	return errors.Join(err, m.store.Flush())
 }
 
-// reading is a view with all that takes time to derive from it.
-type reading struct {
+// preparedView is a view with all that takes time to derive from it.
+type preparedView struct {
 	view   *crew.View
 	rows   []board.Row
 	memory *memory.Run // set if the view is of another run than the last
 	err    error
 }
 
-// recall prepares a view for show, off the goroutine that handles keys. last is the run of the view before it.
-func (m *model) recall(v *crew.View, last string) reading {
-	r := reading{view: v, rows: board.Rows(v)}
+// prepare gets a view ready for show, off the goroutine that handles keys. last is the run of the view before it.
+func (m *model) prepare(v *crew.View, last string) preparedView {
+	r := preparedView{view: v, rows: board.Rows(v)}
 	if v.Run != nil && v.Run.ID != last {
-		r.memory, r.err = m.desk.Read(v.Run.ID)
+		r.memory, r.err = m.store.Read(v.Run.ID)
 	}
 	return r
 }
@@ -102,8 +102,9 @@ func (m *model) attach(c *crew.Crew) {
 				post(func(m *model) { m.broken = err })
 				return
 			}
-			r := m.recall(v, last)
-			if last = ""; v.Run != nil {
+			r := m.prepare(v, last)
+			last = ""
+			if v.Run != nil {
 				last = v.Run.ID
 			}
 			post(func(m *model) { m.show(r) })

@@ -131,9 +131,10 @@ func agents(t *theme.Theme, v *crew.View, now time.Time) string {
 		switch word := downWord(down.Reason.Code); {
 		case !v.Repo.May(a):
 			part = t.Paint(theme.Muted, "- "+name+" no consent")
-		case isDown && down.Until.IsZero():
+		case !isDown || !down.Lasts(now):
+		case down.Until.IsZero():
 			part = t.Paint(theme.Bad, "✗ "+name+" "+word)
-		case isDown && down.Until.After(now):
+		default:
 			part = t.Paint(theme.Warn, "! "+name+" "+word+" for "+Span(down.Until.Sub(now)))
 		}
 		if week, ok := v.Repo.Allowances[a.Name]; ok && (week.Resets.IsZero() || week.Resets.After(now)) {

@@ -112,7 +112,8 @@ func (b *Table) question(r *Row) []string {
 
 func (b *Table) span(rows []Row) (n int) {
 	for i := range rows {
-		if n += 1 + len(b.question(&rows[i])); b.tall && !rows[i].External() {
+		n += 1 + len(b.question(&rows[i]))
+		if b.tall && !rows[i].External() {
 			n++
 		}
 	}
@@ -156,7 +157,8 @@ func (b *Table) Bottom() { b.Move(len(b.rows)) }
 func (b *Table) Click(y int) {
 	y -= b.headings()
 	for i := b.top; i < len(b.rows) && y >= 0; i++ {
-		if y -= b.span(b.rows[i : i+1]); y < 0 {
+		y -= b.span(b.rows[i : i+1])
+		if y < 0 {
 			b.Move(i - b.cursor)
 		}
 	}
@@ -299,7 +301,8 @@ func (b *Table) draw(t *theme.Theme, r *Row, live Live, c columns, selected bool
 		lines = []string{title + note, theme.Spaces(c.id+c.state+4) + paths + " " + strings.TrimSuffix(figures, " ")}
 	}
 	for i, part := range b.question(r) {
-		if line = "    " + t.Paint(role, part); i == 0 {
+		line = "    " + t.Paint(role, part)
+		if i == 0 {
 			var hint string
 			if keys := r.Keys(); len(keys) > 0 && selected {
 				hint = keys[0].Draw(t)
@@ -318,7 +321,8 @@ func (b *Table) NextNeed() {
 	if len(b.rows) == 0 || !b.rows[0].NeedsUser() {
 		b.Search("")
 	}
-	if b.cursor++; b.cursor >= len(b.rows) || !b.rows[b.cursor].NeedsUser() {
+	b.cursor++
+	if b.cursor >= len(b.rows) || !b.rows[b.cursor].NeedsUser() {
 		b.cursor = 0 // they come first
 	}
 	b.Move(0)

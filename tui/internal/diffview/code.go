@@ -178,7 +178,8 @@ func (v *View) stateAt(i int, lang *syntax.Language) syntax.State {
 	}
 	for j := first; ; j++ {
 		v.cache.states[sideLine{j, other}] = state
-		if v.cache.bytes += 32; j == i {
+		v.cache.bytes += 32
+		if j == i {
 			return state
 		}
 		if d.lines[j].kind != other {
@@ -217,7 +218,8 @@ func (c *code) draw(b *strings.Builder, t *theme.Theme, left, w int, ground them
 		from, st := at, c.styles[at]
 		for at < len(c.text) && c.styles[at] == st {
 			size, cells := theme.Next(c.text[at:])
-			if full = used+cells > w; full {
+			full = used+cells > w
+			if full {
 				break
 			}
 			at, used = at+size, used+cells

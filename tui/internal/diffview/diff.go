@@ -69,7 +69,8 @@ func Parse(data []byte) *Diff {
 	}
 	for i := range d.files {
 		f, end := &d.files[i], len(data)
-		if f.end = len(d.lines); i+1 < len(d.files) {
+		f.end = len(d.lines)
+		if i+1 < len(d.files) {
 			f.end = d.files[i+1].first
 			end = d.lines[f.end].from
 		}

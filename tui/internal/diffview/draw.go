@@ -125,7 +125,8 @@ func (v *View) drawAside(i int, current bool) string {
 		s = t.Paint(theme.Accent, ranges+" @@") + t.Paint(theme.Muted, within)
 		s += " " + t.Paint(theme.Faint, strings.Repeat("┄", max(w-theme.Width(s)-3, 0)))
 	}
-	if s = theme.Fit(v.marker(current)+s, w); current {
+	s = theme.Fit(v.marker(current)+s, w)
+	if current {
 		return t.On(theme.Selected, s)
 	}
 	return s
@@ -207,7 +208,8 @@ func (v *View) drawCode(b *strings.Builder, i, sub int, current bool, which numb
 	left, before, after := v.left, " ", " "
 	if v.wrap {
 		breaks := c.wrapped(w)
-		if left = c.width; sub < len(breaks) {
+		left = c.width
+		if sub < len(breaks) {
 			left = breaks[sub]
 		} else {
 			mark = " "

@@ -30,7 +30,8 @@ func (v *View) drawList() []string {
 		}
 		flag := ""
 		if v.outsidePath(i) != "" {
-			if flag = " outside "; l.x > 0 {
+			flag = " outside "
+			if l.x > 0 {
 				flag = "!"
 			}
 			flag, name = t.Paint(theme.Alarm, flag), theme.Bad
@@ -51,7 +52,8 @@ func (v *View) drawHeading(i int, current bool) string {
 	t, f, w := v.theme, &v.diff.files[i], v.layout.width
 	var flag, seen string
 	if v.outsidePath(i) != "" {
-		if flag = " outside the write set "; w < 70 {
+		flag = " outside the write set "
+		if w < 70 {
 			flag = " outside "
 		}
 		flag = t.Paint(theme.Alarm, flag)

@@ -56,7 +56,8 @@ func FindingNote(f verify.Finding) Note {
 	if f.Fix != "" {
 		n.Text = strings.TrimSpace(n.Text) + "\nFix: " + f.Fix
 	}
-	if n.Path, n.Line = f.Place(); n.Line == 0 {
+	n.Path, n.Line = f.Place()
+	if n.Line == 0 {
 		n.Path = strings.Trim(f.Target, "` \t\r\n") // prose too is shown as it was written
 	}
 	return n
@@ -126,7 +127,8 @@ func (d *Diff) find(f *file, number int, old bool) int {
 func (v *View) noteBox(n *placedNote) (x, width int) {
 	x, width = min(v.diff.digits+2, v.layout.width/4), v.layout.width
 	if half := (width - 1) / 2; n.at != none && v.isSplit(n.at) && half >= minWidth {
-		if width = half; !n.Old {
+		width = half
+		if !n.Old {
 			x, width = x+half+1, 2*half+1
 		}
 	}
@@ -152,7 +154,8 @@ func (v *View) drawNote(i int32, sub int, current bool) string {
 	case sub == 0:
 		where := ""
 		if n.adrift {
-			if where = visible(text.Clip(n.Path, maxLine)); n.Line > 0 {
+			where = visible(text.Clip(n.Path, maxLine))
+			if n.Line > 0 {
 				where += ":" + strconv.Itoa(n.Line)
 			}
 		}

@@ -109,7 +109,8 @@ func (v *View) rearrange(change func()) {
 	if at != none && before != v.diff {
 		at = v.diff.counterpart(before, at)
 	}
-	if v.cursor, v.top = 0, (spot{}); atStart || len(v.rows) == 0 {
+	v.cursor, v.top = 0, (spot{})
+	if atStart || len(v.rows) == 0 {
 		return
 	}
 	if at != none {

@@ -58,7 +58,8 @@ func (v *View) showMatch(at int) bool {
 }
 
 func (s *search) find(d *Diff) {
-	if s.lines = s.lines[:0]; s.query == "" {
+	s.lines = s.lines[:0]
+	if s.query == "" {
 		s.folded = ""
 		return
 	}

@@ -47,7 +47,8 @@ func (v *View) SetTheme(t *theme.Theme) { v.theme = t }
 
 // SetSize sets the cells that Lines fills.
 func (v *View) SetSize(width, height int) {
-	if width, height = max(width, 0), max(height, 0); width != v.width || height != v.height {
+	width, height = max(width, 0), max(height, 0)
+	if width != v.width || height != v.height {
 		v.rearrange(func() { v.width, v.height = width, height })
 	}
 }

@@ -13,7 +13,7 @@ const (
 	maxTable      = 20_000 // cells of a word comparison; past it, all between the common ends has changed
 )
 
-// pair gives mates to each run of removed lines and the added run after it.
+// pair matches each run of removed lines with the run of added lines after it.
 func (d *Diff) pair() {
 	run := func(i int, k kind) int {
 		for i < len(d.lines) && d.lines[i].kind == k {
@@ -33,7 +33,7 @@ func (d *Diff) pair() {
 	}
 }
 
-// pairRuns gives each line of the short run, in order, the likest line of the
+// pairRuns gives each line of the short run, in order, the most similar line of the
 // long run that leaves enough for the rest.
 func (d *Diff) pairRuns(short, shortEnd, long, longEnd int) {
 	for ; short < shortEnd; short++ {

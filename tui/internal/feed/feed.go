@@ -17,8 +17,8 @@ import (
 // Reader reads one repository's runs.
 type Reader struct{ Crew *crew.Crew }
 
-// rest reports whether ctx outlasted the pause.
-func rest(ctx context.Context, pause time.Duration) bool {
+// sleep waits for the pause, and reports false if ctx ends first.
+func sleep(ctx context.Context, pause time.Duration) bool {
 	select {
 	case <-time.After(pause):
 		return true
@@ -52,7 +52,8 @@ func (r Reader) Views(ctx context.Context, show func(*crew.View, error)) {
 		began := time.Now()
 		v, err := r.Crew.View()
 		pause := pace(30*time.Millisecond, time.Since(began))
-		if show(v, err); !rest(ctx, pause) || !await(ctx, changed) {
+		show(v, err)
+		if !sleep(ctx, pause) || !await(ctx, changed) {
 			return
 		}
 	}
@@ -73,7 +74,8 @@ type bounded struct {
 }
 
 func (b *bounded) Write(p []byte) (int, error) {
-	if b.full = b.data.Len()+len(p) > maxDiff; b.full {
+	b.full = b.data.Len()+len(p) > maxDiff
+	if b.full {
 		return 0, errTooLong
 	}
 	if data := b.data.Bytes(); len(data) >= openingBytes && b.opening != nil {

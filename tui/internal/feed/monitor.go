@@ -82,7 +82,8 @@ func (m *Monitor) Pulses(ctx context.Context, show func(map[string]Pulse)) {
 		jobs := slices.DeleteFunc(slices.Clone(run.Jobs), func(j *ledger.Job) bool { return !j.Running() })
 		if !slices.EqualFunc(jobs, watched, func(a, b *ledger.Job) bool { return a.JobSpec == b.JobSpec && len(a.Tries) == len(b.Tries) }) {
 			unwatch()
-			if watched, printed = jobs, nil; len(jobs) > 0 {
+			watched, printed = jobs, nil
+			if len(jobs) > 0 {
 				watch, cancel := context.WithCancel(ctx)
 				unwatch = cancel
 				printed, _ = m.crew.WatchJobs(watch, run, jobs) // without a watch, rows still follow the journal
@@ -94,11 +95,12 @@ func (m *Monitor) Pulses(ctx context.Context, show func(map[string]Pulse)) {
 				next[job.Name], pulses[job.Name] = f, f.pulse
 			}
 		}
-		if followers = next; !maps.Equal(pulses, shown) {
+		followers = next
+		if !maps.Equal(pulses, shown) {
 			show(pulses)
 			shown = pulses
 		}
-		rest(ctx, 150*time.Millisecond)
+		sleep(ctx, 150*time.Millisecond)
 	}
 }
 
@@ -114,7 +116,8 @@ func (m *Monitor) follow(run *ledger.Run, job *ledger.Job, f *follower) *followe
 	}
 	var last ledger.Activity
 	_, _ = f.log.Read(func(a ledger.Activity) { // the activity pane reports a log that cannot be read
-		if acted = acted || a.Kind == ledger.Edited || a.Kind == ledger.Ran || a.Kind == ledger.Printed; a.Text != "" {
+		acted = acted || a.Kind == ledger.Edited || a.Kind == ledger.Ran || a.Kind == ledger.Printed
+		if a.Text != "" {
 			last = a
 		}
 	})
@@ -132,7 +135,7 @@ func (m *Monitor) follow(run *ledger.Run, job *ledger.Job, f *follower) *followe
 	return f
 }
 
-// Edits pictures the worktree of each writer that has acted, until ctx ends. It takes
+// Edits snapshots the worktree of each writer that has acted, until ctx ends. It takes
 // one at a time and rests in between, so that git leaves the cores to the crew.
 func (m *Monitor) Edits(ctx context.Context, show func(job string, e Edits)) {
 	for await(ctx, m.touched) {
@@ -144,11 +147,11 @@ func (m *Monitor) Edits(ctx context.Context, show func(job string, e Edits)) {
 				changes, err = m.crew.Changes(ctx, ends)
 			}
 			pause := pace(100*time.Millisecond, time.Since(began))
-			// A worktree may go at any moment. The checks have the last word, so a failure here is let pass.
+			// A worktree may go at any moment. The checks read it again, so a failure here is ignored.
 			if err == nil {
 				show(job.Name, Edits{Tree: ends.To, Changes: changes})
 			}
-			if !rest(ctx, pause) {
+			if !sleep(ctx, pause) {
 				return
 			}
 		}

@@ -68,7 +68,8 @@ func (r Reader) Transcript(ctx context.Context, run *ledger.Run, jobs []*ledger.
 		if ctx.Err() == nil {
 			show(chunks)
 		}
-		if jobs = live; changed == nil || !rest(ctx, 100*time.Millisecond) || !await(ctx, changed) {
+		jobs = live
+		if changed == nil || !sleep(ctx, 100*time.Millisecond) || !await(ctx, changed) {
 			return err
 		}
 	}

@@ -48,7 +48,8 @@ func (p *Pager) rows() int { return max(p.height-len(p.page.Head), 1) }
 func (p *Pager) last() int { return max(len(p.page.Lines)-p.rows(), 0) }
 
 func (p *Pager) settle() {
-	if p.top = min(max(p.top, 0), p.last()); p.following {
+	p.top = min(max(p.top, 0), p.last())
+	if p.following {
 		p.top = p.last()
 	}
 }
@@ -94,7 +95,8 @@ func (p *Pager) visible() []string {
 // Search goes to the first line from the top of the screen on that holds query.
 // Case counts only if query has a capital; an empty query ends the search.
 func (p *Pager) Search(query string) bool {
-	if p.query = nil; query == "" {
+	p.query = nil
+	if query == "" {
 		return false
 	}
 	pattern := regexp.QuoteMeta(query)

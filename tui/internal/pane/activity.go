@@ -89,7 +89,8 @@ func (s *stream) add(item ledger.Activity) {
 		}
 		ending, most := "", outputLines
 		if item.Exit != nil {
-			if ending = exit(p, *item.Exit); *item.Exit != 0 {
+			ending = exit(p, *item.Exit)
+			if *item.Exit != 0 {
 				most *= 3
 			}
 		}

@@ -28,7 +28,8 @@ func (a *answer) add(p *pen, lead, line string) {
 	case word == "```" && strings.Index(line, "`") <= strings.Index(a.block[0], "`"): // a deeper one is inside a value
 		var doc yaml.Node
 		err := yaml.Unmarshal([]byte(strings.Join(a.block[1:], "\n")), &doc)
-		if a.block = nil; err == nil && len(doc.Content) > 0 && doc.Content[0].Kind == yaml.MappingNode {
+		a.block = nil
+		if err == nil && len(doc.Content) > 0 && doc.Content[0].Kind == yaml.MappingNode {
 			p.lines = p.lines[:a.from]
 			p.data("  ", doc.Content[0])
 			return

@@ -131,7 +131,8 @@ func (p *pen) ticket(t tickets.Ticket) {
 	if t.Kind == tickets.Scout {
 		p.field("Kind", "scout: it reads, and reports")
 	}
-	if p.field("Seat", t.Seat.String()); t.Seat.IsZero() {
+	p.field("Seat", t.Seat.String())
+	if t.Seat.IsZero() {
 		p.field("Class", string(t.Class))
 	}
 	p.field("After", strings.Join(t.After, ", "))

@@ -23,7 +23,8 @@ func (p Paper) Ledger(v *crew.View) pager.Page {
 	var table [][]string
 	titled := false
 	for line := range strings.SplitSeq(strings.ReplaceAll(text.Plain(text.Clip(v.Page, maxLedger)), "`", "")+"\n", "\n") {
-		if line = strings.TrimRight(line, " "); strings.HasPrefix(line, "|") {
+		line = strings.TrimRight(line, " ")
+		if strings.HasPrefix(line, "|") {
 			table = append(table, strings.Split(strings.ReplaceAll(strings.Trim(line, "|"), `\|`, "¦"), "|"))
 			continue
 		}
@@ -56,7 +57,8 @@ func (p *pen) table(rows [][]string) {
 	var widths []int
 	for _, row := range rows {
 		for i := range row {
-			if row[i] = text.Line(row[i]); i == len(widths) {
+			row[i] = text.Line(row[i])
+			if i == len(widths) {
 				widths = append(widths, 0)
 			}
 			widths[i] = min(max(widths[i], theme.Width(row[i])), maxColumn)

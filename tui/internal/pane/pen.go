@@ -11,7 +11,7 @@ import (
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
-// Paper is what a page is drawn for.
+// Paper is the theme and the width that a page is drawn with.
 type Paper struct {
 	Theme *theme.Theme
 	Width int
@@ -77,7 +77,8 @@ func (p *pen) title(s string) { p.heading(p.Paint(theme.Strong, text.Line(s)), "
 
 // quote adds the last lines of some output behind a bar, one screen line each.
 func (p *pen) quote(output string, most int) {
-	if output = strings.TrimRight(text.Plain(output), " \n"); output == "" {
+	output = strings.TrimRight(text.Plain(output), " \n")
+	if output == "" {
 		return
 	}
 	lines := strings.Split(output, "\n")
@@ -116,7 +117,8 @@ func (p *pen) sections(sections ...crew.Section) {
 }
 
 func (p *pen) point(line crew.Line) {
-	if p.toned(line.Tone, line.Text); line.Detail != "" {
+	p.toned(line.Tone, line.Text)
+	if line.Detail != "" {
 		p.hang("  ", theme.Muted, line.Detail)
 	}
 }

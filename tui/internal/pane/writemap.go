@@ -72,7 +72,8 @@ func (p Paper) Map(run *ledger.Run) pager.Page {
 		}
 		name, clash := theme.Fit(theme.TruncateLeft(text.Line(path), column-2), column), clashOf(claims)
 		if clash != "" {
-			if name = pen.Paint(theme.Warn, name); grid == 0 { // after a long list it would be out of sight
+			name = pen.Paint(theme.Warn, name)
+			if grid == 0 { // after a long list it would be out of sight
 				name, clash = name+pen.Paint(theme.Warn, "clash: "), ""
 			}
 		}
@@ -107,7 +108,8 @@ func clashOf(claims []claim) string {
 	var holders, others []string
 	wanted := false
 	for _, c := range claims {
-		if wanted = wanted || c.own && !c.State.Delivered(); c.Holds {
+		wanted = wanted || c.own && !c.State.Delivered()
+		if c.Holds {
 			holders = append(holders, c.ID)
 		} else if !c.State.Delivered() {
 			others = append(others, c.ID)

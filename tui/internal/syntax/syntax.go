@@ -80,7 +80,8 @@ func (l *Language) Scan(line string, state State, out []Class) State {
 	for i := 0; i < len(line); {
 		from := i
 		if state == 0 {
-			if state = l.opens(line, i, i == indent); state != 0 {
+			state = l.opens(line, i, i == indent)
+			if state != 0 {
 				i += len(l.spans[state-1].open)
 			}
 		}
@@ -88,7 +89,8 @@ func (l *Language) Scan(line string, state State, out []Class) State {
 		case state != 0:
 			s := &l.spans[state-1]
 			end, closed := s.end(line, i)
-			if i = end; closed || !s.long {
+			i = end
+			if closed || !s.long {
 				state = 0
 			}
 			class := s.class

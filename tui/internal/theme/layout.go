@@ -74,7 +74,8 @@ func Wrap(s string, w int) []string {
 		for {
 			head := firstLine(line, w)
 			lines = append(lines, strings.TrimRight(head, " "))
-			if line = strings.TrimLeft(line[len(head):], " "); line == "" {
+			line = strings.TrimLeft(line[len(head):], " ")
+			if line == "" {
 				break
 			}
 		}
@@ -90,7 +91,8 @@ func firstLine(s string, w int) string {
 		if i > indent && (s[i] == ' ' || cells > 1) {
 			gap = i
 		}
-		if used += cells; used > w && gap > 0 {
+		used += cells
+		if used > w && gap > 0 {
 			return s[:gap]
 		} else if used > w && i > 0 {
 			return s[:i]
@@ -157,7 +159,8 @@ func (t *Theme) Box(b Box, body []string) []string {
 		if label == "" || inside < 6 {
 			return t.Paint(border, left+strings.Repeat(flat, inside)+right)
 		}
-		if label = " " + Truncate(label, inside-4) + " "; !strings.Contains(label, reset) {
+		label = " " + Truncate(label, inside-4) + " "
+		if !strings.Contains(label, reset) {
 			label = t.Paint(r, label)
 		}
 		before, after := flat, strings.Repeat(flat, inside-1-Width(label))

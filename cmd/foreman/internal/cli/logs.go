@@ -75,7 +75,8 @@ func (p *logPrinter) catchUp() (run *ledger.Run, running []*ledger.Job, err erro
 			}
 		}
 	}
-	if running = slices.DeleteFunc(slices.Clone(jobs), func(j *ledger.Job) bool { return !j.Running() }); len(running) == 0 && !moving {
+	running = slices.DeleteFunc(slices.Clone(jobs), func(j *ledger.Job) bool { return !j.Running() })
+	if len(running) == 0 && !moving {
 		return nil, nil, err
 	}
 	return v.Run, running, err
@@ -86,7 +87,8 @@ func (p *logPrinter) follow(ctx context.Context) error {
 	for err == nil {
 		var run *ledger.Run
 		var running []*ledger.Job
-		if run, running, err = p.catchUp(); run == nil {
+		run, running, err = p.catchUp()
+		if run == nil {
 			break
 		}
 		err = p.followJobs(ctx, run, running, changed)

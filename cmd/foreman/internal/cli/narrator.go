@@ -31,33 +31,33 @@ func (n *narrator) tell(v *crew.View) {
 		switch key := v.Run.ID + "." + strconv.Itoa(i); {
 		case !n.recent(d.At):
 		case d.Alarm:
-			n.news(key, "WARNING", d.Text)
+			n.sayIfNew(key, "WARNING", d.Text)
 		default:
-			n.news(key, "note", d.Text)
+			n.sayIfNew(key, "note", d.Text)
 		}
 	}
-	n.news("run.", "run", v.Blocker.Text)
+	n.sayIfNew("run.", "run", v.Blocker.Text)
 	for _, it := range v.Overview.Items {
 		t := it.Ticket
 		if t == nil {
 			if it.Phase != overview.Done {
-				n.news("flow."+it.ID, it.ID, cmp.Or(it.Why.Text, it.Flow.Stage))
+				n.sayIfNew("flow."+it.ID, it.ID, cmp.Or(it.Why.Text, it.Flow.Stage))
 			}
 			continue
 		}
 		for _, a := range t.Attempts {
 			if slices.ContainsFunc(a.Jobs, func(j *ledger.Job) bool { return n.recent(j.Last().Ended) }) {
-				n.news(a.JobName(ledger.StageWork), t.ID, setback(a))
+				n.sayIfNew(a.JobName(ledger.StageWork), t.ID, setback(a))
 			}
 		}
-		// A moment in a queue does not make the same news new.
+		// An empty situation is not recorded, so that a moment in a queue does not make a line repeat.
 		if now := situation(v, it); now != "" && (t.State.Moving() || n.recent(t.Since)) {
-			n.news(t.ID, t.ID, now)
+			n.sayIfNew(t.ID, t.ID, now)
 		}
 	}
 }
 
-func (n *narrator) news(key, who, what string) {
+func (n *narrator) sayIfNew(key, who, what string) {
 	if n.said[key] != what && what != "" {
 		n.line(who, what)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/foreman/foreman/tickets/text"
 )
 
-// What one call may hold. More is refused, never cut.
+// The limits of one call. A larger one is refused, never cut.
 const (
 	maxBrief       = 16 << 10 // a goal, a ticket without its sources, or an answer: a person has to read it
 	maxSourceBytes = 48 << 10
@@ -49,7 +49,7 @@ type ticketList struct {
 	Tickets []ticket `json:"tickets" jsonschema:"at most 20, with 48 KiB of sources between them"`
 }
 
-// ticket is the part of a tickets.Draft that a guest may fill.
+// ticket is the part of a tickets.Draft that an MCP client may fill.
 type ticket struct {
 	ID          string        `json:"id"                    jsonschema:"letters, digits, _ and -; not yet used in the run"`
 	Title       string        `json:"title,omitempty"`
@@ -158,7 +158,8 @@ func (t ticket) ticket() (tickets.Ticket, error) {
 func bullets(items []string) string {
 	var lines []string
 	for _, item := range items {
-		if item = strings.TrimSpace(visible(item)); item != "" {
+		item = strings.TrimSpace(visible(item))
+		if item != "" {
 			lines = append(lines, "- "+strings.ReplaceAll(item, "\n", "\n  "))
 		}
 	}

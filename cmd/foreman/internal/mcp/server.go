@@ -103,7 +103,7 @@ func changes[In, Out any](s *server, name, about string, do func(context.Context
 		})
 }
 
-// add registers a tool. Its input has no room for a key that In does not name, and its errors are redacted.
+// add registers a tool. Its input may hold only the keys that In names, and its errors are redacted.
 func add[In, Out any](s *server, tool *sdk.Tool, do func(context.Context, *sdk.CallToolRequest, In) (Out, error)) {
 	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[goalKind]():      oneOf(implementation, audit),

@@ -74,6 +74,7 @@ func itemOf(v *crew.View, from overview.Item) item {
 	return it
 }
 
+// within redacts the item's text and cuts it to fit the budget. reason is the most bytes for its reason.
 func (it item) within(b *budget, reason int) item {
 	it.Title, it.Reason = b.text(it.Title, shortText), b.text(it.Reason, reason)
 	return it
@@ -91,14 +92,14 @@ func (it item) rank() int {
 	return 3
 }
 
-// snapshot is a view with its items, which are not yet fit to be sent.
+// snapshot is a view with its items, whose text is not yet redacted or cut.
 type snapshot struct {
 	*crew.View
 	items  []item
 	cursor string
 }
 
-// snapshotOf makes the cursor from what has happened, so that it moves with no clock, cost or process.
+// snapshotOf reads the run. The cursor changes with its states, but not with the time, the cost or a process id.
 func snapshotOf(c *crew.Crew) (s snapshot, err error) {
 	if s.View, err = c.View(); err != nil {
 		return s, err
@@ -175,7 +176,7 @@ type waited struct {
 	status
 }
 
-// wait sleeps on the file system's notices, and starts no scheduler.
+// wait blocks until the journal changes. It starts no scheduler.
 func (s *server) wait(ctx context.Context, q waitQuery) (waited, error) {
 	if q.Seconds < 0 || q.Seconds > maxWait {
 		return waited{}, fmt.Errorf("timeout_seconds is 1 to %d, not %d", maxWait, q.Seconds)

@@ -166,7 +166,7 @@ func Of(v *crew.View) Status {
 		s.External = append(s.External, External{row.ID, row.State})
 	}
 	for _, d := range v.Repo.Downtime {
-		if d.Until.IsZero() || d.Until.After(time.Now()) {
+		if d.Lasts(time.Now()) {
 			s.Agents = append(s.Agents, Agent{d.Agent, whyOf(d.Reason, d.Reason.Next()), orNull(d.Until)})
 		}
 	}
