@@ -11,13 +11,9 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/service/approval"
+	"github.com/foreman/foreman/crew/internal/workflow/plan"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
-)
-
-const (
-	guestSource     = approval.ClientSource
-	maxWaitingGoals = 5
 )
 
 // Guest is an MCP client. Its methods are all that one may change: none approves,
@@ -38,27 +34,12 @@ func (c *Crew) Guest(name, from string) (*Guest, error) {
 	if err := c.mayRequest(); err != nil {
 		return nil, err
 	}
-	return &Guest{crew: c, source: guestSource + name}, nil
+	return &Guest{crew: c, source: approval.ClientSource + name}, nil
 }
 
 // Plan records a goal, and returns its workflow's id. No agent is called until the user agrees.
 func (g *Guest) Plan(ctx context.Context, goal, material string) (string, error) {
-	if _, run, err := g.crew.current(); err == nil {
-		waiting := 0
-		for _, f := range run.Flows {
-			if f.End == nil && !approval.Granted(f) {
-				waiting++
-			}
-		}
-		if waiting >= maxWaitingGoals {
-			return "", refuse.Input("%d goals wait for the user's approval already; let them answer those first", waiting)
-		}
-	}
-	s, err := g.crew.WorkflowSheet(ctx, false)
-	if err != nil {
-		return "", err
-	}
-	return g.crew.requestPlan(ctx, s, goal, material, g.source)
+	return plan.RequestApproval(ctx, g.crew.client, goal, material, g.source)
 }
 
 // Propose adds new tickets, all or none. They run under the user's config alone.
@@ -89,7 +70,7 @@ func (g *Guest) SetRole(ctx context.Context, role tickets.Role, seats ...tickets
 // Asks reports whether a ticket is parked on its worker's own question.
 func (v *View) Asks(t *ledger.Ticket) bool { return sched.Asks(t) }
 
-// Unapproved reports whether a workflow lacks the user's leave to call any agent.
+// Unapproved reports whether a workflow lacks the user's approval to call any agent.
 func (v *View) Unapproved(f *ledger.Flow) bool { return !approval.Granted(f) }
 
 // Redactor returns a function that takes secrets and private values out of text, by

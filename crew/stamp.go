@@ -97,7 +97,7 @@ func (c *Crew) reviewTip(ctx context.Context, j *ledger.Journal, run *ledger.Run
 		return nil, err
 	}
 	if !repo.May(codex) {
-		return nil, refuse.Input("the config says review: codex, and %s", needsConsent)
+		return nil, refuse.Input("the config says review: codex, and %s", review.NeedsConsent)
 	}
 	if skip, err := review.Short(ctx, c.site, codex); skip != nil || err != nil {
 		return skip, err
@@ -112,7 +112,7 @@ func (c *Crew) reviewTip(ctx context.Context, j *ledger.Journal, run *ledger.Run
 	how.Progress("Codex reviews " + in.Target.Text)
 	var id string
 	err = c.request(ctx, j, func(tx *ledger.Tx) (err error) {
-		if id = unfinishedReview(tx.Run, in); id == "" {
+		if id = review.Unfinished(tx.Run, in); id == "" {
 			terms := *run.Terms
 			terms.Agents = []ledger.Agent{codex} // it may have been installed since the approval
 			id, err = review.Kind().Start(tx, in.Target.Text, in, terms, false)

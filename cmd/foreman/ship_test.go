@@ -10,21 +10,12 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
-	_ "unsafe" // for go:linkname
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	_ "github.com/foreman/foreman/crew/testdata/fastpoll"
 	"github.com/foreman/foreman/testdata/githubserver"
 )
-
-// The gate's own tests hold it to a minute between polls, on a clock of theirs. Here every process is real, and
-// the product has no setting that could make it poll faster.
-//
-//go:linkname pollInterval github.com/foreman/foreman/crew/internal/workflow/pr.interval
-var pollInterval time.Duration
-
-func init() { pollInterval = 50 * time.Millisecond }
 
 // TestShipping runs testdata/ship, each script with a loopback GitHub. Beside the usual commands:
 //

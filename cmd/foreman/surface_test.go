@@ -156,7 +156,7 @@ func (s surface) addTools(t *testing.T) {
 }
 
 // encoders are the generic functions through which every --json output goes.
-var encoders = []string{"printJSON", "encode"}
+var encoders = []string{"printJSON", "Encode", "encode"}
 
 // addOutputs lists the fields of every type that is given to an encoder. It reads
 // types rather than output, so that it sees the fields that are usually omitted too.

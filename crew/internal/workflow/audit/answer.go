@@ -64,8 +64,10 @@ func read(reply string, fix bool, file func(path string) ([]byte, error)) (a ans
 	for i, f := range a.Findings {
 		if blank(f.Title) || blank(f.Detail) || len(f.Citations) == 0 {
 			faults = append(faults, fmt.Sprintf("finding %d needs a `title`, a `detail` and at least one citation", i+1))
-		} else if _, err := f.ticket("fix"); fix && (err != nil || blank(f.Fix)) {
-			faults = append(faults, strings.TrimSuffix(fmt.Sprintf("finding %d needs a `fix` and a `write_set` of paths: %v", i+1, err), ": <nil>"))
+		} else if _, err := f.ticket("fix"); fix && err != nil {
+			faults = append(faults, fmt.Sprintf("finding %d needs a `fix` and a `write_set` of paths: %v", i+1, err))
+		} else if fix && blank(f.Fix) {
+			faults = append(faults, fmt.Sprintf("finding %d needs a `fix` and a `write_set` of paths", i+1))
 		}
 	}
 	untrue, err := verify.CheckCitations(cited, file)

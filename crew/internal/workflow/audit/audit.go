@@ -30,8 +30,8 @@ const (
 	defective  ledger.Code = "findings"
 )
 
-// Role is who investigates.
-const Role = tickets.RoleReviewer
+// role is who investigates.
+const role = tickets.RoleReviewer
 
 // maxAnswers bounds the first answer and those that mend it.
 const maxAnswers = 3
@@ -59,7 +59,7 @@ type Output struct {
 
 // Kind returns the workflow.
 func Kind() flow.Kind[Input, Output] {
-	return flow.Kind[Input, Output]{Name: "audit", Run: run, Next: next}
+	return flow.Kind[Input, Output]{Name: "audit", Run: run, Next: next, Present: present}
 }
 
 func next(run *ledger.Run, f *ledger.Flow, out Output) string {
@@ -134,7 +134,7 @@ func investigate(f *flow.Flow, in Input, commit string) (answer, tickets.Seat, e
 		Faults       []string
 	}{Input: in, Commit: commit}
 	var last flow.Answer
-	call := ledger.Call{Role: Role, Words: []string{
+	call := ledger.Call{Role: role, Words: []string{
 		string(verify.Done), string(verify.DoneWithConcerns), string(verify.NeedsContext), string(verify.Blocked),
 	}}
 	for n := 1; n <= maxAnswers; n++ {

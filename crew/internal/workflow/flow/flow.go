@@ -43,13 +43,28 @@ type Kind[In, Out any] struct {
 	Run func(*Flow, In) (End[Out], error)
 	// Next, if set, says what the user should do about an output, as the open run stands now.
 	Next func(*ledger.Run, *ledger.Flow, Out) string
+	// Present, if set, makes the workflow's own result from the usual one, which is its summary and next step.
+	Present func(run *ledger.Run, f *ledger.Flow, usual Result, next string) Result
 }
 
 // Runner is any Kind.
 type Runner interface {
 	Advice(*ledger.Run, *ledger.Flow) string
+	Result(run *ledger.Run, f *ledger.Flow, waits string) Result
 	name() string
 	run(*Flow) (*ledger.FlowEnded, error)
+}
+
+// KindOf returns the kind that has a name. For a name of a later release, it returns a kind that fails when run.
+func KindOf(name string, kinds []Runner) Runner {
+	for _, k := range kinds {
+		if k.name() == name {
+			return k
+		}
+	}
+	return Kind[json.RawMessage, struct{}]{Name: name, Run: func(*Flow, json.RawMessage) (End[struct{}], error) {
+		return End[struct{}]{}, fmt.Errorf("this foreman has no workflow %q; upgrade it", name)
+	}}
 }
 
 // Stop is an error that only the user can clear, such as an agent that is not logged in.
@@ -141,12 +156,7 @@ func Play(ctx context.Context, s *site.Site, j *ledger.Journal, id string, kinds
 		cancel(errors.Join(err, errEnded))
 	}()
 	f := &Flow{FlowStarted: run.Flow(id).FlowStarted, Site: s, Journal: j, ctx: ctx}
-	end, err := (*ledger.FlowEnded)(nil), fmt.Errorf("this foreman has no workflow %q; upgrade it", f.Kind)
-	for _, k := range kinds {
-		if k.name() == f.Kind {
-			end, err = k.run(f)
-		}
-	}
+	end, err := KindOf(f.Kind, kinds).run(f)
 	if ctx.Err() != nil {
 		return nil // it has ended already, or is to be replayed
 	}

@@ -22,8 +22,8 @@ import (
 // Folder is where a loop's artifacts go: an absolute path with no link in it.
 type Folder string
 
-// Locate returns the folder that dir names from the working directory cwd, with its links followed.
-func Locate(cwd, dir string) (Folder, error) {
+// locate returns the folder that dir names from the working directory cwd, with its links followed.
+func locate(cwd, dir string) (Folder, error) {
 	there, rest := filepath.Join(cwd, dir), ""
 	if filepath.IsAbs(dir) {
 		there = filepath.Clean(dir)
@@ -53,7 +53,7 @@ func Locate(cwd, dir string) (Folder, error) {
 // open makes the folder if need be. Every write is through its root, so that no
 // link made since the approval can lead one elsewhere.
 func (f Folder) open() (*os.Root, error) {
-	if now, err := Locate("", string(f)); err != nil || now != f {
+	if now, err := locate("", string(f)); err != nil || now != f {
 		return nil, cmp.Or(err, fmt.Errorf("%s now leads to %s", f, now))
 	}
 	if err := os.MkdirAll(string(f), 0o755); err != nil {
@@ -62,8 +62,8 @@ func (f Folder) open() (*os.Root, error) {
 	return os.OpenRoot(string(f))
 }
 
-// Earlier returns the paths of the rounds that are in the folder already.
-func (f Folder) Earlier() (paths []string, err error) {
+// earlierRounds returns the paths of the rounds that are in the folder already.
+func (f Folder) earlierRounds() (paths []string, err error) {
 	entries, err := os.ReadDir(string(f))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -85,7 +85,7 @@ func (f Folder) clear(aside string) error {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	earlier, err := f.Earlier()
+	earlier, err := f.earlierRounds()
 	for _, old := range earlier {
 		err = errors.Join(err, root.MkdirAll(aside, 0o755), root.Rename(path.Base(old), path.Join(aside, path.Base(old))))
 	}

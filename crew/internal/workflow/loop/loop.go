@@ -29,8 +29,8 @@ type Input struct {
 // Kind returns the workflow.
 func Kind() flow.Kind[Input, Result] { return flow.Kind[Input, Result]{Name: "loop", Run: play} }
 
-// Ticket returns the loop's one ticket.
-func (in Input) Ticket(id string) (tickets.Ticket, error) {
+// ticket returns the loop's one ticket.
+func (in Input) ticket(id string) (tickets.Ticket, error) {
 	t, err := tickets.Draft{
 		ID: id, Task: in.Job.Task, Seat: in.Builder.String(), WriteSet: []string{"**"},
 		Verify: tickets.Panel, Revise: tickets.ReviseNever,
@@ -64,7 +64,7 @@ func play(f *flow.Flow, in Input) (end flow.End[Result], err error) {
 }
 
 func (in Input) submit(tx *ledger.Tx, workflow string) (string, error) {
-	t, err := in.Ticket(flow.TicketID(tx.Run, workflow+"-build"))
+	t, err := in.ticket(flow.TicketID(tx.Run, workflow+"-build"))
 	if err != nil {
 		return "", err
 	}

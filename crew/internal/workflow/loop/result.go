@@ -8,6 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/foreman/foreman/crew/internal/workflow/flow"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/job"
 	"github.com/foreman/foreman/verify"
@@ -67,8 +68,8 @@ const (
 	failed    = "failed"
 )
 
-// Tally returns the counts and the agents of a job's ticket, which is nil before it is submitted.
-func Tally(j job.Job, t *ledger.Ticket) Result {
+// tally returns the counts and the agents of a job's ticket, which is nil before it is submitted.
+func tally(j job.Job, t *ledger.Ticket) Result {
 	r := Result{Reviewers: agents{}, Builder: Builder{orNull(j.Builder.Model), standing(t, "", j.Builder.Session)}}
 	for _, a := range panel(j) {
 		r.Reviewers[a.Model] = standing(t, safeName(a.Model), a.Session)
@@ -85,7 +86,7 @@ func Tally(j job.Job, t *ledger.Ticket) Result {
 
 // Result returns the answer for a ticket that has stopped.
 func (in Input) Result(t *ledger.Ticket) Result {
-	r := Tally(in.Job, t)
+	r := tally(in.Job, t)
 	switch why := t.Reason; {
 	case t.State.Delivered():
 		r.Status, r.Reason = ledger.Completed, "done criteria satisfied and no fixes required"
@@ -148,4 +149,29 @@ func orNull(s string) *string {
 		return nil
 	}
 	return &s
+}
+
+// Present returns the result of the loop with that id, whose text is YAML. If it has not ended,
+// or run is nil since it never began, that is the state so far with the status and reason given.
+func (in Input) Present(run *ledger.Run, id string, status ledger.Ending, reason string) (flow.Result, error) {
+	r := in.soFar(run, id, status, reason)
+	doc, err := r.YAML()
+	return flow.Result{Ending: r.Status, Text: doc, JSON: flow.Encode(r)}, err
+}
+
+func (in Input) soFar(run *ledger.Run, id string, status ledger.Ending, reason string) Result {
+	var t *ledger.Ticket
+	if run != nil && run.Flow(id) != nil {
+		f := run.Flow(id)
+		if r, ok := Kind().Output(f); ok {
+			return r
+		}
+		t = ticketOf(run, id)
+		if f.End != nil {
+			status, reason = f.End.Ending, f.End.Summary
+		}
+	}
+	r := tally(in.Job, t)
+	r.Status, r.Reason = status, reason
+	return r
 }

@@ -34,7 +34,7 @@ func TestLocate(t *testing.T) {
 	for dir, want := range map[string]string{
 		"out/": "/repo/out", "../out": "/out", top + "/link/a/b": "/a/b", "~/out": "/home/out", "~out": "/repo/~out", ".git/hooks": "",
 	} {
-		got, err := Locate(filepath.Join(top, "repo"), dir)
+		got, err := locate(filepath.Join(top, "repo"), dir)
 		if (err != nil) != (want == "") || err == nil && string(got) != top+want {
 			t.Errorf("%s: got %q, %v", dir, got, err)
 		}

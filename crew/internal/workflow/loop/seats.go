@@ -31,13 +31,13 @@ func panel(j job.Job) []job.Agent {
 	return standard
 }
 
-// Names reports whether the job itself names one of the panel that Seat has found.
-func (in *Input) Names(member ledger.Reviewer) bool {
+// names reports whether the job itself names one of the panel that findSeats has found.
+func (in *Input) names(member ledger.Reviewer) bool {
 	return slices.ContainsFunc(in.Job.Reviewers, func(a job.Agent) bool { return strings.EqualFold(safeName(a.Model), member.Name) })
 }
 
-// Seat finds the builder and the reviewers their seats. An error names the job's field.
-func (in *Input) Seat(found []agent.Found, frontier []tickets.Seat) (err error) {
+// findSeats finds the builder and the reviewers their seats. An error names the job's field.
+func (in *Input) findSeats(found []agent.Found, frontier []tickets.Seat) (err error) {
 	frontier = slices.Concat(frontier, agent.DefaultReviewers(found))
 	if in.Builder, err = seat("builder.model", in.Job.Builder.Model, found, frontier); err != nil {
 		return err
@@ -48,7 +48,7 @@ func (in *Input) Seat(found []agent.Found, frontier []tickets.Seat) (err error) 
 			return refuse.Input("reviewers.%s differs from another reviewer only in its punctuation; keep one", r.Model)
 		}
 		if member.Seat, err = seat("reviewers."+r.Model, r.Model, found, frontier); err != nil {
-			if !in.Names(member) {
+			if !in.names(member) {
 				err = fmt.Errorf("%w. It is one of the standard three; for a panel of your own, name seats such as claude:opus@high", err)
 			}
 			return err

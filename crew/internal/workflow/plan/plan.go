@@ -46,7 +46,7 @@ type Input struct {
 	Revises  string          `json:"revises,omitempty"` // that plan's Made.Key
 	Session  *ledger.Session `json:"session,omitempty"`
 
-	// Unapproved makes the plan wait for the user's leave, and only then set Budget.
+	// Unapproved makes the plan wait for the user's approval, and only then set Budget.
 	Unapproved bool           `json:"unapproved,omitempty"`
 	Budget     *config.Budget `json:"budget,omitempty"`
 }
@@ -99,7 +99,7 @@ type planner struct {
 
 func run(f *flow.Flow, in Input) (end flow.End[Output], err error) {
 	if in.Unapproved {
-		if err := awaitLeave(f, in); err != nil {
+		if err := awaitApproval(f, in); err != nil {
 			return end, err
 		}
 	}

@@ -205,8 +205,8 @@ func (s *shipment) account(t *ledger.Ticket, head string) []disposition {
 	return all
 }
 
-// Correcting reports whether the run's correction is under way.
-func Correcting(run *ledger.Run) bool {
+// correcting reports whether the run's correction is under way.
+func correcting(run *ledger.Run) bool {
 	_, p, _ := previous(run) // a record that cannot be read names no ticket
 	t := run.Ticket(p.Correction.Ticket)
 	return t != nil && t.State.Moving()

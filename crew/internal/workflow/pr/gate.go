@@ -58,7 +58,7 @@ func (s *shipment) gate() error {
 // judge is the one poll of every step. It is recorded first, so that a kill earns no early one.
 func (s *shipment) judge() (gate.Decision, error) {
 	now := s.clock.Now()
-	if now.Before(s.Polled.Add(interval)) {
+	if now.Before(s.Polled.Add(PollInterval)) {
 		return gate.Decision{}, errEarly
 	}
 	s.Polled = now

@@ -27,8 +27,8 @@ const (
 	maxPatience = 8 * time.Minute
 )
 
-// interval is the least time between two polls. Only tests change it.
-var interval = time.Minute
+// PollInterval is the least time between two polls. Only tests change it.
+var PollInterval = time.Minute
 
 // errEarly is a poll's answer when the last one was less than an interval ago.
 var errEarly = errors.New("the next poll is not due")
@@ -101,7 +101,7 @@ func (wallClock) Sleep(ctx context.Context, d time.Duration) error {
 func Kind() flow.Kind[Input, Envelope] { return kind(wallClock{}) }
 
 func kind(clock clock) flow.Kind[Input, Envelope] {
-	return flow.Kind[Input, Envelope]{Name: name, Next: next, Run: func(f *flow.Flow, in Input) (flow.End[Envelope], error) {
+	return flow.Kind[Input, Envelope]{Name: name, Next: next, Present: present, Run: func(f *flow.Flow, in Input) (flow.End[Envelope], error) {
 		run, err := f.Journal.Read()
 		if err != nil {
 			return flow.End[Envelope]{}, err
@@ -192,7 +192,7 @@ func (s *shipment) connect() (_ string, err error) {
 // until repeats a request, a minute apart at least, for as long as it names something
 // to wait for or GitHub asks for patience.
 func (s *shipment) until(request func() (waiting string, err error)) error {
-	patience := interval // GitHub asks that it grow for as long as a limit holds
+	patience := PollInterval // GitHub asks that it grow for as long as a limit holds
 	for waiting := "the next step was not begun"; ; {
 		if now := s.clock.Now(); s.Next.After(now) && !s.expired(now, s.Deadline) {
 			if err := s.clock.Sleep(s.ctx, s.Next.Sub(now)); err != nil {
@@ -207,9 +207,9 @@ func (s *shipment) until(request func() (waiting string, err error)) error {
 			return incomplete(timeout, "To wait longer, give the command again.", "the wall clock ran out: %s", waiting)
 		}
 		var err error
-		wait := interval
+		wait := PollInterval
 		if waiting, err = request(); errors.Is(err, errEarly) {
-			waiting, s.Next = err.Error(), s.Polled.Add(interval)
+			waiting, s.Next = err.Error(), s.Polled.Add(PollInterval)
 			continue
 		}
 		if e, ok := errors.AsType[*github.Error](err); ok && e.Wait > 0 {
@@ -295,7 +295,7 @@ func (d *Draft) Start(tx *ledger.Tx, now time.Time) (string, error) {
 		}
 		for _, f := range tx.Run.Flows {
 			if f.Kind == name {
-				Interrupt(tx, f.ID, "a later foreman pr took over")
+				interrupt(tx, f.ID, "a later foreman pr took over")
 			}
 		}
 		if hold := tx.Run.Hold; hold != nil && hold.Code == ledger.Paused {
@@ -309,8 +309,8 @@ func (d *Draft) Start(tx *ledger.Tx, now time.Time) (string, error) {
 	return id, err
 }
 
-// Interrupt ends a workflow that is still open, with the envelope of what it has done so far.
-func Interrupt(tx *ledger.Tx, id, why string) {
+// interrupt ends a workflow that is still open, with the envelope of what it has done so far.
+func interrupt(tx *ledger.Tx, id, why string) {
 	if f := tx.Run.Flow(id); f.End == nil {
 		end(tx, id, interrupted(tx.Run, f, why))
 	}

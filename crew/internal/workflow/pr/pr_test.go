@@ -356,7 +356,7 @@ func TestNoTriggerFollowsSomeoneElses(t *testing.T) {
 func TestDispositionsThatDoNotHold(t *testing.T) {
 	r := newRig(t, critical)
 	r.want(r.correct(func() {
-		r.must(r.journal.Update(func(tx *ledger.Tx) error { Interrupt(tx, "pr-1", "enough"); return nil }))
+		r.must(r.journal.Update(func(tx *ledger.Tx) error { interrupt(tx, "pr-1", "enough"); return nil }))
 	}), Incomplete, "cancelled")
 	run, _ := r.journal.Read()
 	_, p, err := previous(run)

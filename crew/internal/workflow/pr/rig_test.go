@@ -145,9 +145,9 @@ func (r *rig) correct(worker func()) Envelope {
 	id, done := r.start(Request{Gate: true}), make(chan Envelope)
 	go func() { e, _ := r.play(id); done <- e }()
 	run, err := r.site.Await(r.Context(), r.journal, func(run *ledger.Run) (bool, error) {
-		return Correcting(run) || run.Flow(id).End != nil, nil
+		return correcting(run) || run.Flow(id).End != nil, nil
 	})
-	if r.must(err); Correcting(run) {
+	if r.must(err); correcting(run) {
 		worker()
 	}
 	return <-done

@@ -49,8 +49,8 @@ func Range(ctx context.Context, repo *git.Repo, base, commit, text string) (t Ta
 	return t, err
 }
 
-// Since returns the checkout's commits since it parted from a ref.
-func Since(ctx context.Context, repo *git.Repo, ref string) (Target, error) {
+// since returns the checkout's commits since it parted from a ref.
+func since(ctx context.Context, repo *git.Repo, ref string) (Target, error) {
 	base, err := resolve(ctx, repo, ref)
 	if err != nil {
 		return Target{}, err
@@ -62,8 +62,8 @@ func Since(ctx context.Context, repo *git.Repo, ref string) (Target, error) {
 	return Range(ctx, repo, base, head, fmt.Sprintf("%s against %s", cmp.Or(repo.Current, "HEAD"), ref))
 }
 
-// One returns a single commit.
-func One(ctx context.Context, repo *git.Repo, ref string) (t Target, err error) {
+// oneCommit returns a single commit.
+func oneCommit(ctx context.Context, repo *git.Repo, ref string) (t Target, err error) {
 	if t.At, err = resolve(ctx, repo, ref); err != nil {
 		return t, err
 	}
@@ -74,8 +74,8 @@ func One(ctx context.Context, repo *git.Repo, ref string) (t Target, err error) 
 	return t, err
 }
 
-// Working returns the checkout's files as they are now: for review as uncommitted work, or as a prompt directs.
-func Working(ctx context.Context, repo *git.Repo, prompt string) (t Target, err error) {
+// workingFiles returns the checkout's files as they are now: for review as uncommitted work, or as a prompt directs.
+func workingFiles(ctx context.Context, repo *git.Repo, prompt string) (t Target, err error) {
 	head, err := resolve(ctx, repo, "HEAD")
 	if err != nil {
 		return t, err
@@ -95,15 +95,15 @@ func Working(ctx context.Context, repo *git.Repo, prompt string) (t Target, err 
 	return t, err
 }
 
-// Default returns the branch against its base if it is ahead of that, and else the uncommitted work.
-func Default(ctx context.Context, s *site.Site) (Target, error) {
+// defaultTarget returns the branch against its base if it is ahead of that, and else the uncommitted work.
+func defaultTarget(ctx context.Context, s *site.Site) (Target, error) {
 	if base := baseRef(ctx, s); base != "" {
 		// A base that shares no history with the branch is none to be ahead of.
-		if t, err := Since(ctx, s.Repo, base); err == nil && !t.Empty || err != nil && !errors.Is(err, refuse.ErrInput) {
+		if t, err := since(ctx, s.Repo, base); err == nil && !t.Empty || err != nil && !errors.Is(err, refuse.ErrInput) {
 			return t, err
 		}
 	}
-	return Working(ctx, s.Repo, "")
+	return workingFiles(ctx, s.Repo, "")
 }
 
 // baseRef returns the open pull request's base, else the default branch, as the

@@ -14,7 +14,7 @@ func TestDefaultTarget(t *testing.T) {
 	hub, r := githubserver.New(t, githubserver.Options{}), gittest.New(t)
 	check := func(env []string, text, base string) {
 		t.Helper()
-		got, err := Default(t.Context(), &site.Site{Repo: r.Open(), Env: env})
+		got, err := defaultTarget(t.Context(), &site.Site{Repo: r.Open(), Env: env})
 		if err != nil || got.Text != text || got.Base != base {
 			t.Errorf("got %q from %q, %v; want %q from %q", got.Text, got.Base, err, text, base)
 		}

@@ -40,8 +40,8 @@ type Experts struct {
 	Reason string   `json:"reason,omitempty"` // for more than five
 }
 
-// ParseExperts reads the user's choice: nothing or auto, none, or experts by name.
-func ParseExperts(names []string, reason string) (Experts, error) {
+// parseExperts reads the user's choice: nothing or auto, none, or experts by name.
+func parseExperts(names []string, reason string) (Experts, error) {
 	e := Experts{Reason: strings.TrimSpace(reason)}
 	for _, name := range names {
 		name = strings.ToLower(strings.TrimSpace(name))
@@ -100,8 +100,8 @@ func wordsOf(s string) map[string]int {
 
 func separates(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-// SeatPanel returns one of the reviewers from each family, up to three.
-func SeatPanel(terms *ledger.Terms, reviewers []tickets.Seat) (panel []tickets.Seat, err error) {
+// seatPanel returns one of the reviewers from each family, up to three.
+func seatPanel(terms *ledger.Terms, reviewers []tickets.Seat) (panel []tickets.Seat, err error) {
 	for _, s := range reviewers {
 		if len(panel) < maxPanel && !slices.ContainsFunc(panel, func(o tickets.Seat) bool { return sched.SameFamily(terms, o.Agent, s.Agent) }) {
 			panel = append(panel, s)

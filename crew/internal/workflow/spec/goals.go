@@ -65,9 +65,9 @@ func number(texts []string) (goals []plan.Goal) {
 	return goals
 }
 
-// ReadGoals reads a goals file. Its goals are its headings such as "Goal 1: ...", else the items of its outermost
+// readGoals reads a goals file. Its goals are its headings such as "Goal 1: ...", else the items of its outermost
 // lists, else its lines. What stands under a heading such as Existing code or Non-goals is none.
-func ReadGoals(file string) *Goals {
+func readGoals(file string) *Goals {
 	var headed, listed, plain []string
 	skip, margin, wraps := false, -1, false
 	tidy := unread().ReplaceAllString(strings.ReplaceAll(text.Plain(file), "\u00a0", " "), "")
@@ -105,8 +105,8 @@ func isLabel(line string) bool {
 		strings.HasPrefix(line, "**") && strings.HasSuffix(line, "**") && (len(strings.Fields(line)) == 1 || aside().MatchString(line))
 }
 
-// DefaultPath returns where a spec on that topic goes.
-func DefaultPath(topic string, day time.Time) string {
+// defaultPath returns where a spec on that topic goes.
+func defaultPath(topic string, day time.Time) string {
 	const most = 48
 	slug := ""
 	for word := range strings.FieldsFuncSeq(strings.ToLower(topic), separates) {

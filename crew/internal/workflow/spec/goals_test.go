@@ -27,7 +27,7 @@ func TestReadGoals(t *testing.T) {
 		"## Goals for existing users\n- Book\n**Non-goals:**\n- Pay":   "Book",
 	} {
 		var got []string
-		for _, g := range ReadGoals(file).List {
+		for _, g := range readGoals(file).List {
 			got = append(got, g.Text)
 		}
 		if strings.Join(got, "|") != want {
@@ -44,7 +44,7 @@ func TestDefaultPath(t *testing.T) {
 		strings.Repeat("long ", 40):   strings.Repeat("long-", 9),
 		"x" + strings.Repeat("é", 99): "x" + strings.Repeat("é", 23) + "-",
 	} {
-		if got := DefaultPath(topic, time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)); got != "docs/specs/2026-01-05-"+want+"design.md" {
+		if got := defaultPath(topic, time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)); got != "docs/specs/2026-01-05-"+want+"design.md" {
 			t.Errorf("%q: got %s", topic, got)
 		}
 	}
@@ -69,7 +69,7 @@ func TestExpertsAreChosenByWholeWords(t *testing.T) {
 		}
 	}
 	for _, names := range [][]string{{"none", "ui"}, {"legal"}, {"security", "backend", "UI", "ai"}} {
-		if _, err := ParseExperts(names, " "); err == nil {
+		if _, err := parseExperts(names, " "); err == nil {
 			t.Errorf("%v was taken", names)
 		}
 	}

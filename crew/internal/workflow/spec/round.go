@@ -160,7 +160,7 @@ func (d *desk) delivered(a flow.Answer) (content, fault string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	switch content, unfit := text.Decode(d.Path, data, MaxBytes); {
+	switch content, unfit := text.Decode(d.Path, data, maxBytes); {
 	case unfit != nil:
 		return "", unfit.Error(), nil
 	case strings.TrimSpace(content) == "":

@@ -55,7 +55,7 @@ func (d *desk) signOff() (end flow.End[Output], again bool, err error) {
 		clear(d.latest)
 		return end, true, err
 	default:
-		end, err = d.deliver(strings.HasSuffix(answer, andPlan))
+		end, err = d.deliver(answer == accept+andPlan)
 	}
 	return end, false, err
 }

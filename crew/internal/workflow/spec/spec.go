@@ -14,8 +14,8 @@ import (
 	"github.com/foreman/foreman/tickets"
 )
 
-// MaxBytes bounds a spec and a goals file. Both go into prompts, and a spec into its ticket.
-const MaxBytes = 256 << 10
+// maxBytes bounds a spec and a goals file. Both go into prompts, and a spec into its ticket.
+const maxBytes = 256 << 10
 
 //go:embed *.md
 var files embed.FS
@@ -39,8 +39,8 @@ type Waits struct {
 	Stall time.Duration   `json:"stall"` // a turn past this is shown as stalled
 }
 
-// DefaultWaits returns the waits of a real spec.
-func DefaultWaits() Waits {
+// defaultWaits returns the waits of a real spec.
+func defaultWaits() Waits {
 	return Waits{Empty: []time.Duration{30 * time.Second, 5 * time.Minute}, Stall: 15 * time.Minute}
 }
 

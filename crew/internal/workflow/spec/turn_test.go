@@ -117,7 +117,7 @@ func (r *rig) ended(want string) *ledger.Flow {
 	return f
 }
 
-func oneGoal() *Goals { return ReadGoals("A user is greeted") }
+func oneGoal() *Goals { return readGoals("A user is greeted") }
 
 func TestEmptyReplyIsRetriedTwiceAndIsNoRound(t *testing.T) {
 	t.Parallel()
@@ -146,7 +146,7 @@ func TestEmptyReplyIsRetriedTwiceAndIsNoRound(t *testing.T) {
 
 func TestRealWaitsAreRecorded(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, Input{Goals: oneGoal(), Waits: DefaultWaits()})
+	r := newRig(t, Input{Goals: oneGoal(), Waits: defaultWaits()})
 	r.reply(ledger.Result{Fault: ledger.EmptyReply})
 	const key = "sleep: pass-1/round-1/author/try-1"
 	f := r.await(func(f *ledger.Flow) bool { _, ok := f.Recall(key); return ok })
@@ -157,7 +157,7 @@ func TestRealWaitsAreRecorded(t *testing.T) {
 	if until.Sub(f.Jobs[0].Last().Ended) < 30*time.Second || !strings.HasSuffix(f.Stage, "again in 30s") {
 		t.Errorf("it waits until %s, and says %q", until, f.Stage)
 	}
-	if w := DefaultWaits(); w.Empty[1] != 5*time.Minute || w.Stall != 15*time.Minute {
+	if w := defaultWaits(); w.Empty[1] != 5*time.Minute || w.Stall != 15*time.Minute {
 		t.Errorf("the waits are %v", w)
 	}
 }
@@ -175,7 +175,7 @@ func TestLongTurnIsShownAsStalledAndGoesOn(t *testing.T) {
 
 func TestRefusalIsNeverTriedAgain(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, Input{Goals: oneGoal(), Waits: DefaultWaits()})
+	r := newRig(t, Input{Goals: oneGoal(), Waits: defaultWaits()})
 	r.reply(ledger.Result{Fault: ledger.Refused})
 	if f := r.ended("policy"); len(f.Jobs) != 1 {
 		t.Errorf("%d calls", len(f.Jobs))
@@ -184,7 +184,7 @@ func TestRefusalIsNeverTriedAgain(t *testing.T) {
 
 func TestAuthorWhoNeverWritesGetsSevenRoundsInOneConversation(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, Input{Goals: oneGoal(), Waits: DefaultWaits()})
+	r := newRig(t, Input{Goals: oneGoal(), Waits: defaultWaits()})
 	for n := range plan.MaxRounds {
 		j := r.reply(ledger.Result{Word: plan.Ship, Reply: plan.Ship, Session: &ledger.Session{Agent: seat.Agent, ID: "talk"}})
 		if resumed := j.Call.Session != nil; resumed != (n > 0) {
@@ -202,7 +202,7 @@ func TestAuthorWhoNeverWritesGetsSevenRoundsInOneConversation(t *testing.T) {
 
 func TestIntakeIsBounded(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, Input{Waits: DefaultWaits()})
+	r := newRig(t, Input{Waits: defaultWaits()})
 	for range maxIntakeTurns {
 		r.reply(ledger.Result{Word: "DONE", Reply: "DONE"})
 	}
