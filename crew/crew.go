@@ -5,12 +5,9 @@ package crew
 
 import (
 	"context"
-	"errors"
-	"os"
 	"path/filepath"
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
-	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/service/client"
 	"github.com/foreman/foreman/ledger"
@@ -32,17 +29,11 @@ type Crew struct {
 // Open finds the repository around dir. With a run id, requests mean that run
 // rather than the current branch's. It changes nothing.
 func Open(ctx context.Context, dir, run string) (*Crew, error) {
-	s, err := site.Open(ctx, dir)
-	if errors.Is(err, git.ErrNoRepo) || errors.Is(err, os.ErrNotExist) {
-		return nil, refuse.AsInput(err)
-	} else if err != nil {
+	c, err := client.Open(ctx, dir, run)
+	if c == nil {
 		return nil, err
 	}
-	c := &Crew{site: s, client: &client.Client{Site: s, RunID: run}}
-	if run != "" {
-		_, err = c.latest()
-	}
-	return c, err
+	return &Crew{site: c.Site, client: c}, err
 }
 
 // On returns a client whose requests mean another run.

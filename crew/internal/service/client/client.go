@@ -36,6 +36,21 @@ type Confirmation interface {
 	Accept()                 // the request is recorded, so later changes may be its own
 }
 
+// Open finds the repository around dir, and checks that the run exists if one is named. It changes nothing.
+func Open(ctx context.Context, dir, run string) (*Client, error) {
+	s, err := site.Open(ctx, dir)
+	if errors.Is(err, git.ErrNoRepo) || errors.Is(err, os.ErrNotExist) {
+		return nil, refuse.AsInput(err)
+	} else if err != nil {
+		return nil, err
+	}
+	c := &Client{Site: s, RunID: run}
+	if run != "" {
+		_, err = c.Latest()
+	}
+	return c, err
+}
+
 // On returns a client whose requests mean another run.
 func (c *Client) On(run string) *Client { return &Client{Site: c.Site, RunID: run} }
 

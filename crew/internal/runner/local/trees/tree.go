@@ -211,4 +211,3 @@ func (t *Tree) Leased() bool {
 	slots, err := t.pool.slots() // a damaged list is reported by whatever next changes it
 	return err != nil || slices.ContainsFunc(slots, func(l runner.Lease) bool { return l.Token == t.token })
 }
-

@@ -1,4 +1,4 @@
-package crew
+package doctor
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/base/section"
 	"github.com/foreman/foreman/crew/internal/engine/perform"
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/service/approval"
@@ -14,36 +15,36 @@ import (
 )
 
 // commands runs the setup and the gates if that is approved, and otherwise only looks for their programs.
-func (d *doctor) commands(ctx context.Context) Section {
-	s := Section{Title: "Gates"}
+func (d *doctor) commands(ctx context.Context) section.Section {
+	s := section.Section{Title: "Gates"}
 	c := d.survey.Terms.Config
 	if len(c.Gates)+len(c.FinalGates) == 0 {
-		s.add(Doubt, "name the commands that build and test the project under `gates`; foreman init writes the file", "no gates: nothing but a verifier would check the work")
+		s.Add(section.Doubt, "name the commands that build and test the project under `gates`; foreman init writes the file", "no gates: nothing but a verifier would check the work")
 	}
-	if facts := d.supplied(); len(facts) > 0 && d.Approve != nil && d.crew.mayRequest() == nil {
+	if facts := d.needsApproval(); len(facts) > 0 && d.client.MayRequest() == nil {
 		d.approved = d.Approve(facts)
 	}
 	unrun := slices.Concat(c.Setup, c.Gates, c.FinalGates)
-	if head, err := d.crew.site.Repo.Resolve(ctx, "HEAD"); d.approved && err == nil && len(c.Setup)+len(c.Gates) > 0 {
+	if head, err := d.client.Site.Repo.Resolve(ctx, "HEAD"); d.approved && err == nil && len(c.Setup)+len(c.Gates) > 0 {
 		d.rehearse(ctx, &s, head)
 		unrun = c.FinalGates
 	}
 	path := perform.Environment(d.env, c, runner.Gate, 0).Get("PATH")
 	for _, command := range unrun {
 		if program := missingProgram(ctx, command, path); program != "" {
-			s.add(Bad, "install "+program+", or change the command in the config", "%s: there is no %s on PATH", approval.Exact(command), program)
+			s.Add(section.Bad, "install "+program+", or change the command in the config", "%s: there is no %s on PATH", approval.Exact(command), program)
 		} else {
-			s.add(Plain, "", "%s was not run", approval.Exact(command))
+			s.Add(section.Plain, "", "%s was not run", approval.Exact(command))
 		}
 	}
 	if !d.approved && len(c.Setup)+len(c.Gates) > 0 {
-		s.add(Plain, "", "foreman doctor --yes runs the setup and gates in a worktree")
+		s.Add(section.Plain, "", "foreman doctor --yes runs the setup and gates in a worktree")
 	}
 	return s
 }
 
-// supplied lists all that this examination would run on the repository's word, as an approval shows it.
-func (d *doctor) supplied() []Fact {
+// needsApproval lists the repository's own commands and settings that this examination would use.
+func (d *doctor) needsApproval() []approval.Fact {
 	sheet := &approval.Sheet{Survey: d.survey, Builds: true}
 	sheet.Describe(d.repo, nil)
 	c, own := d.survey.Terms.Config, d.survey.Own
@@ -55,25 +56,25 @@ func (d *doctor) supplied() []Fact {
 	if calls {
 		shown = append(shown, approval.Agents)
 	}
-	return exportFacts(slices.DeleteFunc(sheet.Facts, func(f approval.Fact) bool { return !slices.Contains(shown, f.Kind) }))
+	return slices.DeleteFunc(sheet.Facts, func(f approval.Fact) bool { return !slices.Contains(shown, f.Kind) })
 }
 
-func (d *doctor) rehearse(ctx context.Context, s *Section, head string) {
+func (d *doctor) rehearse(ctx context.Context, s *section.Section, head string) {
 	c := d.survey.Terms.Config
-	ran, err := perform.Rehearse(ctx, d.crew.site, c, head, func(command string) { d.Progress("Running " + approval.Exact(command)) })
+	ran, err := perform.Rehearse(ctx, d.client.Site, c, head, func(command string) { d.Progress("Running " + approval.Exact(command)) })
 	for i, g := range ran {
 		switch {
 		case g.Green():
-			s.add(Good, "", "%s passed in %s", approval.Exact(g.Command), g.Took.Round(100*time.Millisecond))
+			s.Add(section.Good, "", "%s passed in %s", approval.Exact(g.Command), g.Took.Round(100*time.Millisecond))
 		case i < len(c.Setup):
-			s.add(Bad, text.Tail(g.Tail, 1500)+"\nmend the command, or name the ignored files that it needs under `copy`", "setup failed: %s", approval.Exact(g.Command))
+			s.Add(section.Bad, text.Tail(g.Tail, 1500)+"\nmend the command, or name the ignored files that it needs under `copy`", "setup failed: %s", approval.Exact(g.Command))
 		default:
-			s.add(Bad, text.Tail(g.Tail, 1500)+"\nmend it, or add the `setup` or `copy` that a clean checkout lacks; run --allow-red goes on regardless",
+			s.Add(section.Bad, text.Tail(g.Tail, 1500)+"\nmend it, or add the `setup` or `copy` that a clean checkout lacks; run --allow-red goes on regardless",
 				"%s is red at HEAD", approval.Exact(g.Command))
 		}
 	}
 	if err != nil {
-		s.add(Bad, "see that "+d.env.StateHome()+" can be written, or set XDG_STATE_HOME", "no worktree could be prepared: %v", err)
+		s.Add(section.Bad, "see that "+d.env.StateHome()+" can be written, or set XDG_STATE_HOME", "no worktree could be prepared: %v", err)
 	}
 }
 

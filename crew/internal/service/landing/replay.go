@@ -1,4 +1,4 @@
-package crew
+package landing
 
 import (
 	"context"
@@ -16,27 +16,30 @@ import (
 // would bring them back, so the run's own commits are made again on the target, and that is gated.
 
 // merges returns the jobs that brought the target into the run branch, oldest first.
-func (c *Crew) merges(ctx context.Context, run *ledger.Run) (jobs []*ledger.Job, err error) {
+func merges(ctx context.Context, repo *git.Repo, run *ledger.Run) (jobs []*ledger.Job, err error) {
 	for _, j := range run.Jobs {
-		if j.Kind != ledger.JobIntegrate || len(j.Picks) > 0 || j.Result == nil || j.Result.Commit == "" {
+		if j.Kind != ledger.JobIntegrate || j.Purpose != ledger.ForLanding || j.Result == nil || j.Result.Commit == "" {
 			continue
 		}
 		// One that was red never reached the branch, and git may have pruned it since.
-		if merged, _ := c.site.Repo.IsAncestor(ctx, j.Result.Commit, run.Tip); merged {
+		if merged, _ := repo.IsAncestor(ctx, j.Result.Commit, run.Tip); merged {
 			jobs = append(jobs, j)
 		}
 	}
 	return jobs, ctx.Err()
 }
 
-// rewritten reports whether the run branch and the target, which is at head, have parted for good.
-func (c *Crew) rewritten(ctx context.Context, run *ledger.Run, merges []*ledger.Job, head string) (bool, error) {
-	repo := c.site.Repo
+// rewritten reports whether the run branch and the target, which is at head, can no longer be merged, since the target was rewritten.
+func rewritten(ctx context.Context, repo *git.Repo, run *ledger.Run, head string) (bool, error) {
 	if there, err := repo.IsAncestor(ctx, run.Tip, head); there || err != nil {
 		return false, err
 	}
+	jobs, err := merges(ctx, repo, run)
+	if err != nil {
+		return false, err
+	}
 	shared := []string{run.Baseline}
-	for _, j := range merges {
+	for _, j := range jobs {
 		shared = append(shared, j.Commit)
 	}
 	if last := run.Landed; last != nil {
@@ -62,21 +65,25 @@ func landedUpTo(run *ledger.Run) string {
 	return run.Baseline
 }
 
-// ownCommits returns what the run has added since it last landed, without what it took from the target.
-func (c *Crew) ownCommits(ctx context.Context, run *ledger.Run, merges []*ledger.Job) ([]git.Commit, error) {
-	log, err := c.site.Repo.Mainline(ctx, landedUpTo(run), run.Tip)
+// ownCommits returns what the run has added since one of its commits, without what it took from the target.
+func ownCommits(ctx context.Context, repo *git.Repo, run *ledger.Run, since string) ([]git.Commit, error) {
+	jobs, err := merges(ctx, repo, run)
+	if err != nil {
+		return nil, err
+	}
+	log, err := repo.Mainline(ctx, since, run.Tip)
 	return slices.DeleteFunc(log, func(commit git.Commit) bool {
 		// A job that only gated the tip names it as its result too.
-		return commit.Merge && slices.ContainsFunc(merges, func(j *ledger.Job) bool { return j.Result.Commit == commit.ID })
+		return commit.Merge && slices.ContainsFunc(jobs, func(j *ledger.Job) bool { return j.Result.Commit == commit.ID })
 	}), err
 }
 
 // replay makes the landing's commits again on the target, and returns the last. It leaves out those that the target has.
-func (c *Crew) replay(ctx context.Context, l *Landing) (string, error) {
-	repo, head := c.site.Repo, l.head
+func (l *lander) replay(ctx context.Context, p *Plan) (string, error) {
+	repo, head := l.repo, p.head
 	var due []string
-	for _, commit := range l.Commits {
-		if picked, err := repo.Picked(ctx, l.Run.Tip, head, commit.ID); err != nil {
+	for _, commit := range p.Commits {
+		if picked, err := repo.Picked(ctx, p.Run.Tip, head, commit.ID); err != nil {
 			return "", err
 		} else if !picked {
 			due = append(due, commit.ID)
@@ -90,7 +97,7 @@ func (c *Crew) replay(ctx context.Context, l *Landing) (string, error) {
 		if len(m.Conflicts) > 0 {
 			return "", refuse.Guard("nothing was landed: %s was rewritten, and conflicts with the run in %s. "+
 				"Take the run's commits yourself, then land again to record that:\n  git cherry-pick -x %s",
-				l.Run.Target, text.List(m.Conflicts, 6), strings.Join(due, " "))
+				p.Run.Target, text.List(m.Conflicts, 6), strings.Join(due, " "))
 		}
 		if tree, err := repo.Tree(ctx, head); err != nil {
 			return "", err
@@ -109,14 +116,14 @@ func (c *Crew) replay(ctx context.Context, l *Landing) (string, error) {
 }
 
 // gatedReplay returns the replayed commits once they have passed the gates, or the target's commit if the user has taken them all.
-func (c *Crew) gatedReplay(ctx context.Context, j *ledger.Journal, l *Landing, how Land) (string, error) {
-	commit, err := c.replay(ctx, l)
-	if err != nil || commit == l.head {
+func (l *lander) gatedReplay(ctx context.Context, p *Plan) (string, error) {
+	commit, err := l.replay(ctx, p)
+	if err != nil || commit == p.head {
 		return commit, err
 	}
-	if gated, err := c.gated(ctx, l.Run, commit); gated || err != nil {
+	if gated, err := l.gated(ctx, p.Run, commit); gated || err != nil {
 		return commit, err
 	}
-	how.Progress(l.Run.Target + " was rewritten: making the run's commits again on top of it, and running the gates")
-	return commit, c.await(ctx, j, func(tx *ledger.Tx) string { return sched.GateReplay(tx, commit) })
+	l.Progress(p.Run.Target + " was rewritten: making the run's commits again on top of it, and running the gates")
+	return commit, l.await(ctx, func(tx *ledger.Tx) string { return sched.GateReplay(tx, commit) })
 }

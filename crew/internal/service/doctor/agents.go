@@ -1,4 +1,4 @@
-package crew
+package doctor
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/foreman/foreman/crew/internal/agent"
+	"github.com/foreman/foreman/crew/internal/base/section"
 	"github.com/foreman/foreman/crew/internal/engine/perform"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/service/approval"
@@ -19,96 +20,96 @@ import (
 	"github.com/foreman/foreman/tickets"
 )
 
-func (d *doctor) agents(ctx context.Context) Section {
-	s := Section{Title: "Agents"}
+func (d *doctor) agents(ctx context.Context) section.Section {
+	s := section.Section{Title: "Agents"}
 	c := d.survey.Terms.Config
 	for _, f := range d.survey.Found {
 		switch {
 		case f.Problem != "":
-			s.add(Doubt, f.Cure, "%s", f.Problem)
+			s.Add(section.Doubt, f.Cure, "%s", f.Problem)
 			continue
 		case f.Custom:
-			s.add(Good, agent.Confinement(f.Agent, c.Shell, c.Network), "%s runs %s, of family %s", f.Name, approval.ExactArgv(f.Command), f.Family)
+			s.Add(section.Good, agent.Confinement(f.Agent, c.Shell, c.Network), "%s runs %s, of family %s", f.Name, approval.ExactArgv(f.Command), f.Family)
 		default:
-			tone, login := Good, "has a login"
+			tone, login := section.Good, "has a login"
 			if !f.LoggedIn {
-				tone, login = Doubt, "has no login"
+				tone, login = section.Doubt, "has no login"
 			}
-			s.add(tone, f.Command[0]+"\n"+agent.Confinement(f.Agent, c.Shell, c.Network), "%s %s %s; %s", f.Name, f.Version, login, approval.Billing(f.Agent))
+			s.Add(tone, f.Command[0]+"\n"+agent.Confinement(f.Agent, c.Shell, c.Network), "%s %s %s; %s", f.Name, f.Version, login, approval.Billing(f.Agent))
 		}
 		for _, note := range f.Notes {
-			s.add(Doubt, "", "%s: %s", f.Name, note)
+			s.Add(section.Doubt, "", "%s: %s", f.Name, note)
 		}
 		if !d.repo.May(f.Agent) {
-			s.add(Doubt, "give --consent "+f.Name+" to any command, once in each repository", "%s stays out without consent, since it bills another account", f.Name)
+			s.Add(section.Doubt, "give --consent "+f.Name+" to any command, once in each repository", "%s stays out without consent, since it bills another account", f.Name)
 			continue
 		}
 		if down, ok := d.repo.Downtime[f.Name]; ok && (down.Until.IsZero() || down.Until.After(time.Now())) {
-			s.add(Doubt, "foreman doctor --live tries it again", "at its last call, %s", down.Reason.Text)
+			s.Add(section.Doubt, "foreman doctor --live tries it again", "at its last call, %s", down.Reason.Text)
 		}
 		d.allowance(ctx, &s, f.Agent)
 	}
 	if !slices.ContainsFunc(d.survey.Found, func(f agent.Found) bool { return f.Problem == "" }) {
-		s.add(Bad, agent.InstallHint(), "no agent can be started")
+		s.Add(section.Bad, agent.InstallHint(), "no agent can be started")
 	}
 	return s
 }
 
-func (d *doctor) allowance(ctx context.Context, s *Section, a ledger.Agent) {
+func (d *doctor) allowance(ctx context.Context, s *section.Section, a ledger.Agent) {
 	left, err := agent.Allowance(ctx, a, d.env)
-	if left != nil && d.crew != nil {
-		err = d.crew.site.Store.Record(ledger.RepoEvent{Allowance: &ledger.AgentAllowance{Agent: a.Name, Allowance: *left}})
+	if left != nil && d.client != nil {
+		err = d.client.Site.Store.Record(ledger.RepoEvent{Allowance: &ledger.AgentAllowance{Agent: a.Name, Allowance: *left}})
 	}
 	if err != nil {
-		s.add(Doubt, "check the network and the login", "%v", err)
+		s.Add(section.Doubt, "check the network and the login", "%v", err)
 	}
 	if left == nil {
 		return
 	}
-	tone, line := Good, fmt.Sprintf("%s has used %.0f%% of its weekly limit", a.Name, left.UsedPercent)
+	tone, line := section.Good, fmt.Sprintf("%s has used %.0f%% of its weekly limit", a.Name, left.UsedPercent)
 	if !left.Resets.IsZero() {
 		line += ", which resets " + left.Resets.Local().Format("Mon 2 Jan 15:04")
 	}
 	if 100-left.UsedPercent <= review.Reserve {
-		tone = Doubt
+		tone = section.Doubt
 	}
-	s.add(tone, "", "%s", line)
+	s.Add(tone, "", "%s", line)
 }
 
-// post is a class or a role, and who may fill it.
-type post struct {
+// position is a class or a role, and who may fill it.
+type position struct {
 	name  string
 	seats []tickets.Seat
 	works bool
 }
 
-func posts(terms *ledger.Terms, repo *ledger.Repo) (all []post) {
+func positions(terms *ledger.Terms, repo *ledger.Repo) (all []position) {
 	for _, class := range []tickets.Class{tickets.Fast, tickets.Workhorse, tickets.Frontier} {
-		all = append(all, post{string(class), sched.SeatsFor(tickets.Ticket{}, class, terms, repo), true})
+		all = append(all, position{string(class), sched.SeatsFor(tickets.Ticket{}, class, terms, repo), true})
 	}
 	for _, role := range []tickets.Role{tickets.RoleLead, tickets.RoleVerifier, tickets.RoleReviewer, tickets.RoleAuthor} {
 		seats := sched.Allowed(terms.Config.SeatsFor(role), terms, repo)
 		if role == tickets.RoleVerifier {
 			seats = approval.Verifiers(terms, repo)
 		}
-		all = append(all, post{string(role), seats, false})
+		all = append(all, position{string(role), seats, false})
 	}
 	return all
 }
 
-// seats says who would fill each post. Answered names the agents whose login a live call has proved.
-func (d *doctor) seats(answered []string) Section {
-	s := Section{Title: "Seats"}
+// seats says who would fill each position. Answered names the agents whose login a live call has proved.
+func (d *doctor) seats(answered []string) section.Section {
+	s := section.Section{Title: "Seats"}
 	terms := &d.survey.Terms
 	for _, why := range d.survey.Dropped {
-		s.add(Doubt, "", "%s", why)
+		s.Add(section.Doubt, "", "%s", why)
 	}
 	found := func(seat tickets.Seat) agent.Found {
 		return d.survey.Found[slices.IndexFunc(d.survey.Found, func(f agent.Found) bool { return f.Name == seat.Agent })]
 	}
-	would := posts(terms, approval.WithAllConsent(terms))
+	would := positions(terms, approval.WithAllConsent(terms))
 	var families []string
-	for i, p := range posts(terms, d.repo) {
+	for i, p := range positions(terms, d.repo) {
 		cure := "name a seat for it under `seats` or `roles` in the config"
 		if len(would[i].seats) > len(p.seats) {
 			cure = "give --consent " + would[i].seats[slices.IndexFunc(would[i].seats, func(seat tickets.Seat) bool { return !slices.Contains(p.seats, seat) })].Agent
@@ -128,11 +129,11 @@ func (d *doctor) seats(answered []string) Section {
 		needed := p.name == string(tickets.Workhorse) || p.name == string(tickets.RoleVerifier)
 		switch {
 		case fit:
-			s.add(Good, "", "%s: %s", p.name, approval.SeatList(p.seats))
+			s.Add(section.Good, "", "%s: %s", p.name, approval.SeatList(p.seats))
 		case needed:
-			s.add(Bad, cure, "%s: no seat is ready", p.name)
+			s.Add(section.Bad, cure, "%s: no seat is ready", p.name)
 		default:
-			s.add(Doubt, "", "%s: no seat is ready", p.name)
+			s.Add(section.Doubt, "", "%s: no seat is ready", p.name)
 		}
 		for _, seat := range p.seats {
 			if family := found(seat).Family; needed && !slices.Contains(families, family) {
@@ -141,21 +142,21 @@ func (d *doctor) seats(answered []string) Section {
 		}
 	}
 	if len(families) == 1 {
-		s.add(Doubt, "for a second opinion, install another family's CLI, consent to it, and let it verify", "one family works and verifies, so every verdict is same-family")
+		s.Add(section.Doubt, "for a second opinion, install another family's CLI, consent to it, and let it verify", "one family works and verifies, so every verdict is same-family")
 	}
 	return s
 }
 
 // live calls each seat that may be called, and returns the agents that answered.
-func (d *doctor) live(ctx context.Context) (s Section, answered []string) {
+func (d *doctor) live(ctx context.Context) (s section.Section, answered []string) {
 	s.Title = "Live calls"
 	terms := &d.survey.Terms
 	if own := d.survey.Own; !d.approved && (own.Has("agents") || own.Has("env")) {
-		s.add(Bad, "give --yes", "none was made: the repository's config sets agents or env, and that is not approved")
+		s.Add(section.Bad, "give --yes", "none was made: the repository's config sets agents or env, and that is not approved")
 		return s, nil
 	}
 	var seats []tickets.Seat
-	for _, p := range posts(terms, d.repo) {
+	for _, p := range positions(terms, d.repo) {
 		for _, seat := range p.seats {
 			if !slices.Contains(seats, seat) {
 				seats = append(seats, seat)
@@ -176,16 +177,16 @@ func (d *doctor) live(ctx context.Context) (s Section, answered []string) {
 	for i, res := range results {
 		switch seat := seats[i]; {
 		case res.Fault.Unavailable():
-			s.add(Bad, "", "%s", sched.Unavailable(seat, res).Text)
+			s.Add(section.Bad, "", "%s", sched.Unavailable(seat, res).Text)
 		case res.Fault != "":
-			s.add(Bad, strings.TrimSpace(res.Detail+"\nrun the CLI by hand to see why"), "%s gave no answer (%s)", seat, res.Fault)
+			s.Add(section.Bad, strings.TrimSpace(res.Detail+"\nrun the CLI by hand to see why"), "%s gave no answer (%s)", seat, res.Fault)
 		default:
 			answered = append(answered, seat.Agent)
-			s.add(Good, "", "%s answered (model %s, cost %s, tokens %s)", seat, cmp.Or(res.Model, "unknown"), res.Usage.Cost(), res.Usage.Count())
+			s.Add(section.Good, "", "%s answered (model %s, cost %s, tokens %s)", seat, cmp.Or(res.Model, "unknown"), res.Usage.Cost(), res.Usage.Count())
 		}
 	}
 	for name := range d.repo.Downtime {
-		if slices.Contains(answered, name) && d.crew.site.Store.Record(ledger.RepoEvent{Up: name}) == nil {
+		if slices.Contains(answered, name) && d.client.Site.Store.Record(ledger.RepoEvent{Up: name}) == nil {
 			d.repo, _ = d.repo.With(ledger.RepoEvent{Up: name}) // a known event always applies
 		}
 	}
