@@ -9,6 +9,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/perform"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/service/landing"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify"
@@ -106,7 +107,7 @@ func workOf(run *ledger.Run, of DiffOf) (work *ledger.Job, checked string, err e
 // runRange leaves out the user's own commits, once the target has been merged in.
 func (c *Crew) runRange(ctx context.Context, run *ledger.Run) (Range, error) {
 	r := Range{From: run.Baseline, To: run.Tip}
-	merges, err := c.merges(ctx, run)
+	merges, err := landing.Merges(ctx, c.site.Repo, run)
 	if len(merges) > 0 {
 		r.From = merges[len(merges)-1].Commit
 	}

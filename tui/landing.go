@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"errors"
 	"context"
 	"fmt"
 
@@ -68,16 +69,19 @@ func (m *model) whyNoLanding() string {
 
 func (m *model) land() {
 	d := m.landing()
-	if d.plan.Run.Tip != m.view.Run.Tip && d.plan.Run.Seq < m.view.Run.Seq {
-		m.remark("more was integrated while you read; look again")
-		m.loadLanding(d)
-		return
-	}
 	m.close(d)
 	progress := func(s string) { m.send(change{m.ctx, func(m *model) { m.notice = notice{"…", s, theme.Accent} }}) }
 	m.request("landing", func(ctx context.Context, c *crew.Crew) (func(*model), error) {
-		commit, err := c.Land(ctx, crew.Land{Squash: d.squash, Progress: progress})
-		if err != nil {
+		commit, err := c.Land(ctx, crew.Land{Shown: d.plan, Squash: d.squash, Progress: progress})
+		if errors.Is(err, crew.ErrChanged) {
+			return func(m *model) {
+				if m.dialog() == nil { // else the user has gone on to something else
+					d.plan, d.paper = nil, pane.Paper{}
+					m.open(d)
+					m.loadLanding(d)
+				}
+			}, err
+		} else if err != nil {
 			return nil, err
 		}
 		return func(m *model) { m.succeed(fmt.Sprintf("landed: %s is at %.7s", text.Line(d.plan.Run.Target), commit)) }, nil

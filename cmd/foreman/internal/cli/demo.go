@@ -106,7 +106,7 @@ func (a *app) playDemo(ctx context.Context) error {
 		return err
 	}
 	a.sayf("")
-	return a.land(ctx, false)
+	return a.land(ctx, false, "")
 }
 
 // endDemo leaves no process behind. A repository that is kept can be taken up where it stopped.

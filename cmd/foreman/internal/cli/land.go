@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"slices"
+	"errors"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/crew"
 )
 
@@ -20,10 +23,7 @@ func (a *app) landCommand() *cobra.Command {
 		if r := v.Run; r != nil && r.Landed != nil && r.Landed.Tip == r.Tip && !r.Open() {
 			return a.done("Run %s has landed already.", r.ID)
 		}
-		if v.Run != nil && v.Run.Open() {
-			sections(a.err, v.Notes())
-		}
-		return a.land(ctx, squash)
+		return a.land(ctx, squash, "")
 	})
 	cmd.Long = "Fast-forward the target branch, which must be checked out, to the run branch. If the target\n" +
 		"has moved, it is first merged in and gated; if it was rewritten, the run's commits are made again\n" +
@@ -32,30 +32,44 @@ func (a *app) landCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) land(ctx context.Context, squash bool) error {
-	l, err := a.crew.Landing(ctx)
-	if err != nil {
-		return err
+// maxSheets bounds how often a landing is shown again because more was integrated meanwhile.
+const maxSheets = 5
+
+// land shows what would land, and lands exactly that. Job is the ticket of a foreman do that has just ended, if any.
+func (a *app) land(ctx context.Context, squash bool, job string) error {
+	for shown := 1; ; shown++ {
+		l, err := a.crew.Landing(ctx)
+		if err != nil {
+			return err
+		}
+		others := slices.ContainsFunc(l.Run.Tickets, func(t *ledger.Ticket) bool { return t.ID != job && len(t.Commits) > 0 })
+		if job != "" && a.yes && others { // --yes was said of this job, not of the rest
+			a.sayf("Other tickets are integrated too, so nothing was landed. foreman land takes them all.")
+			return badInput("not approved")
+		}
+		if job == "" || shown > 1 { // the job's digest has the notes already
+			sections(a.err, (&crew.View{Run: l.Run}).Notes())
+		}
+		a.showLanding(l)
+		if err := a.confirm(ctx, fmt.Sprintf("Land on %s?", l.Run.Target)); err != nil {
+			return err
+		}
+		commit, err := a.crew.Land(ctx, crew.Land{Shown: l, Squash: squash, Progress: func(stage string) { a.sayf("%s", stage) }})
+		switch {
+		case err == nil:
+			return a.done("Landed on %s, which is now at %.10s.", l.Run.Target, commit)
+		case !errors.Is(err, crew.ErrChanged) || shown == maxSheets:
+			return err
+		}
+		a.sayf("The run branch has changed since that was shown, so nothing was landed. Here it is again.")
 	}
-	a.showLanding(l)
-	if err := a.confirm(ctx, fmt.Sprintf("Land on %s?", l.Run.Target)); err != nil {
-		return err
-	}
-	commit, err := a.crew.Land(ctx, crew.Land{Squash: squash, Progress: func(stage string) { a.sayf("%s", stage) }})
-	if err != nil {
-		return err
-	}
-	return a.done("Landed on %s, which is now at %.10s.", l.Run.Target, commit)
 }
 
 func (a *app) showLanding(l *crew.Landing) {
 	var rows table
 	for _, c := range l.Commits {
-		trust := ""
-		if c.Ticket != nil {
-			trust = strings.TrimSpace(fmt.Sprintf("%s %s", c.Ticket.Last().Verdict(), c.Ticket.Last().Assurance))
-		}
-		rows.add(c.ID[:10], c.Subject, trust)
+		_, d := l.Run.Delivery(c.ID)
+		rows.add(c.ID[:10], c.Subject, strings.TrimSpace(fmt.Sprintf("%s %s", d.Verdict(), d.Assurance)))
 	}
 	a.sayf("To land")
 	rows.write(a.err, "  ")

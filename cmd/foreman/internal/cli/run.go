@@ -245,14 +245,9 @@ func (a *app) do(ctx context.Context, how crew.Approval, id string) error {
 		sections(a.out, v.Digest()...)
 	}
 	err = outcome(v, []string{id})
-	others := slices.ContainsFunc(v.Run.Tickets, func(t *ledger.Ticket) bool { return t.ID != id && len(t.Commits) > 0 })
-	switch {
-	case err != nil || v.Run.Ticket(id).State != ledger.Integrated:
-	case others && a.yes: // --yes was said of this job, not of the rest
-		a.sayf("\nOther tickets are integrated too, so nothing was landed. foreman land takes them all.")
-	default:
+	if err == nil && v.Run.Ticket(id).State == ledger.Integrated {
 		a.sayf("")
-		if err = a.land(ctx, false); exitCode(err) == exitInput {
+		if err = a.land(ctx, false, id); exitCode(err) == exitInput {
 			a.sayf("It stays on %s until foreman land.", v.Run.Branch)
 			err = nil
 		} else if err == nil {

@@ -15,8 +15,8 @@ import (
 // A target that was amended, rebased or reset lacks commits that the run branch stands on. A merge
 // would bring them back, so the run's own commits are made again on the target, and that is gated.
 
-// merges returns the jobs that brought the target into the run branch, oldest first.
-func merges(ctx context.Context, repo *git.Repo, run *ledger.Run) (jobs []*ledger.Job, err error) {
+// Merges returns the jobs that brought the target into the run branch, oldest first.
+func Merges(ctx context.Context, repo *git.Repo, run *ledger.Run) (jobs []*ledger.Job, err error) {
 	for _, j := range run.Jobs {
 		if j.Kind != ledger.JobIntegrate || j.Purpose != ledger.ForLanding || j.Result == nil || j.Result.Commit == "" {
 			continue
@@ -34,7 +34,7 @@ func rewritten(ctx context.Context, repo *git.Repo, run *ledger.Run, head string
 	if there, err := repo.IsAncestor(ctx, run.Tip, head); there || err != nil {
 		return false, err
 	}
-	jobs, err := merges(ctx, repo, run)
+	jobs, err := Merges(ctx, repo, run)
 	if err != nil {
 		return false, err
 	}
@@ -67,7 +67,7 @@ func landedUpTo(run *ledger.Run) string {
 
 // ownCommits returns what the run has added since one of its commits, without what it took from the target.
 func ownCommits(ctx context.Context, repo *git.Repo, run *ledger.Run, since string) ([]git.Commit, error) {
-	jobs, err := merges(ctx, repo, run)
+	jobs, err := Merges(ctx, repo, run)
 	if err != nil {
 		return nil, err
 	}
