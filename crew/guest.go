@@ -49,7 +49,7 @@ func (g *Guest) Propose(ctx context.Context, proposed []tickets.Ticket) error {
 			return refuse.Input("%s: only the user may set gates, attach, network, seat, verify or revise", t.ID)
 		}
 	}
-	return g.crew.propose(ctx, proposed, func(tx *ledger.Tx) error { return sched.Offer(tx, proposed, g.source) })
+	return g.crew.propose(ctx, func(tx *ledger.Tx) error { return sched.Offer(tx, proposed, g.source) })
 }
 
 // Answer answers the question that a ticket's worker asked in that attempt. The

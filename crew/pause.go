@@ -66,11 +66,11 @@ func (c *Crew) Resume(ctx context.Context, how Resume) error {
 	if !run.Open() {
 		return errors.Join(c.announce(ctx, j), refuse.Input("run %s is closed", run.ID))
 	}
-	if err := c.settleTip(ctx, j, how); err != nil {
+	head, err := c.targetHead(ctx, j) // it may refuse, so it comes before the run branch is touched
+	if err != nil {
 		return err
 	}
-	head, err := c.targetHead(ctx, j)
-	if err != nil {
+	if err := c.settleTip(ctx, j, how); err != nil {
 		return err
 	}
 	return c.request(ctx, j, func(tx *ledger.Tx) error {

@@ -32,24 +32,13 @@ func ReadTickets(paths ...string) ([]tickets.Ticket, error) {
 // be. Nothing runs until they are approved. Goal is the user's own words, if any,
 // and source says who or what proposed them.
 func (c *Crew) Propose(ctx context.Context, proposed []tickets.Ticket, goal, source string) error {
-	return c.propose(ctx, proposed, func(tx *ledger.Tx) error {
+	return c.propose(ctx, func(tx *ledger.Tx) error {
 		return sched.Propose(tx, proposed, ledger.Origin{Goal: goal, Source: source})
 	})
 }
 
-func (c *Crew) propose(ctx context.Context, proposed []tickets.Ticket, add func(*ledger.Tx) error) error {
-	if err := c.mayRequest(); err != nil {
-		return err
-	}
-	// Checked first, so that bad tickets open no run.
-	var existing []tickets.Ticket
-	if _, run, err := c.current(); err == nil {
-		existing = run.Asked()
-	}
-	if err := tickets.Check(existing, proposed); err != nil {
-		return refuse.AsInput(err)
-	}
-	j, err := c.opened(ctx)
+func (c *Crew) propose(ctx context.Context, add func(*ledger.Tx) error) error {
+	j, err := c.client.OpenedFor(ctx, add)
 	if err != nil {
 		return err
 	}

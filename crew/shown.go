@@ -64,8 +64,8 @@ func decisiveFacts(run *ledger.Run, id string) string {
 		return ""
 	}
 	switch t, f := run.Ticket(id), run.Flow(id); {
-	case t != nil && t.State == ledger.Proposed: // it stays the same ticket when it carries over to the next run
-		return fmt.Sprintln(t.State, t.Title, t.Body)
+	case t != nil && (t.State == ledger.Proposed || t.AwaitsApproval() && !run.Open()): // it stays the same ticket when it carries over to the next run
+		return fmt.Sprintln(ledger.Proposed, t.Latest().Title, t.Latest().Body)
 	case t != nil:
 		return fmt.Sprintln(run.ID, t.State, t.Reason.Code, t.Revision, t.Level, len(t.Attempts), t.Commits)
 	case f != nil:

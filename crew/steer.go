@@ -2,7 +2,6 @@ package crew
 
 import (
 	"context"
-	"errors"
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
@@ -10,11 +9,11 @@ import (
 	"github.com/foreman/foreman/tickets"
 )
 
-// steer makes a request of the run about one ticket. A proposed ticket of a closed run is first carried over.
+// steer makes a request of the run about one ticket. If it awaits approval in a closed run, it is first carried over.
 func (c *Crew) steer(ctx context.Context, id string, change func(*ledger.Tx) error) error {
 	j, run, err := c.current()
-	if err == nil && !run.Open() && run.Ticket(id) != nil && run.Ticket(id).State == ledger.Proposed {
-		j, err = c.opened(ctx)
+	if err == nil && !run.Open() && run.Ticket(id) != nil && run.Ticket(id).AwaitsApproval() {
+		j, err = c.client.OpenedFor(ctx, change)
 	}
 	if err != nil {
 		return err
@@ -30,18 +29,26 @@ type Retry struct {
 
 // Retry restarts a ticket's counts, and lets it try agents that were last found unavailable.
 func (c *Crew) Retry(ctx context.Context, id string, how Retry) error {
+	retry := func(tx *ledger.Tx) error { return sched.Retry(tx, id, sched.RetryMode(how)) }
+	// The scheduler picks a seat as soon as it sees the retry, so the agents come back first, unless the retry would be refused.
+	if _, run, err := c.current(); err == nil && c.client.Rehearse(run, retry) == nil {
+		if err := c.forgetDowntime(); err != nil {
+			return err
+		}
+	}
+	return c.steer(ctx, id, retry)
+}
+
+func (c *Crew) forgetDowntime() error {
 	repo, err := c.site.Store.Repo()
-	if err = errors.Join(err, c.mayRequest()); err != nil {
+	if err != nil {
 		return err
 	}
 	var up []ledger.RepoEvent
 	for name := range repo.Downtime {
 		up = append(up, ledger.RepoEvent{Up: name})
 	}
-	if err := c.site.Store.Record(up...); err != nil {
-		return err
-	}
-	return c.steer(ctx, id, func(tx *ledger.Tx) error { return sched.Retry(tx, id, sched.RetryMode(how)) })
+	return c.site.Store.Record(up...)
 }
 
 // Tell answers a parked ticket, redirects a live worker, or asks for a change to an integrated ticket.

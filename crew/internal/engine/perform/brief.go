@@ -54,8 +54,8 @@ func (t *try) workPrompt(begun start) (_ string, err error) {
 		if w.Setback, err = t.setback(a); err != nil || w.Setback != nil || a.Outcome().Word != "" {
 			break
 		}
-		if w.Cut == nil && a.Status() == verify.Lost {
-			w.Cut = a.End
+		if w.EndedEarly == nil && a.Status() == verify.Lost {
+			w.EndedEarly = a.End
 		}
 	}
 	if err != nil {
@@ -143,7 +143,7 @@ func (t *try) readerPrompt() (_ string, err error) {
 
 func (t *try) leadPrompt() (_ string, err error) {
 	ticket := t.ticket()
-	c := prompt.Counsel{Ticket: ticket.Ticket, Goal: ticket.Goal, Class: ticket.Level, Messages: ticket.Messages}
+	c := prompt.Advice{Ticket: ticket.Ticket, Goal: ticket.Goal, Class: ticket.Level, Messages: ticket.Messages}
 	if t.Stage == ledger.StageTriage {
 		c.Report = text.Clip(t.attempt().Outcome().Reply, inlineBytes)
 	} else if c.Diff, err = t.diff(); err != nil {

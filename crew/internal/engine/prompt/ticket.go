@@ -25,20 +25,20 @@ type Gate struct {
 
 // Work is what a worker or scout is told.
 type Work struct {
-	Ticket    tickets.Ticket
-	Goal      string
-	Loop      *ledger.Loop
-	Dir       string
-	Gates     []string
-	Attached  []string
-	Reports   []Material // of the scouts that it comes after
-	Messages  []ledger.Message
-	Setback   *Setback
-	Cut       *ledger.Reason // the last attempt ended for this reason, which says nothing of the work
-	Carried   bool           // the worktree holds an earlier attempt's edits
-	FollowUp  bool           // an earlier version is on the branch already
-	Conflicts []string
-	Setup     string // the output of a setup that failed on the carried edits
+	Ticket     tickets.Ticket
+	Goal       string
+	Loop       *ledger.Loop
+	Dir        string
+	Gates      []string
+	Attached   []string
+	Reports    []Material // of the scouts that it comes after
+	Messages   []ledger.Message
+	Setback    *Setback
+	EndedEarly *ledger.Reason // the last attempt ended for this reason, which says nothing of the work
+	Carried    bool           // the worktree holds an earlier attempt's edits
+	FollowUp   bool           // an earlier version is on the branch already
+	Conflicts  []string
+	Setup      string // the output of a setup that failed on the carried edits
 }
 
 // Setback is the evidence against an earlier attempt.
@@ -79,8 +79,8 @@ type Reading struct {
 // Render returns the prompt.
 func (r Reading) Render() (string, error) { return Render(own, "verifier.md", r) }
 
-// Counsel is what the lead is told about one attempt.
-type Counsel struct {
+// Advice is what the lead is told about one attempt.
+type Advice struct {
 	Ticket   tickets.Ticket
 	Goal     string
 	Class    tickets.Class
@@ -90,8 +90,8 @@ type Counsel struct {
 }
 
 // Render returns the prompt for a triage or a revision.
-func (c Counsel) Render(stage ledger.Stage) (string, error) {
-	return Render(own, string(stage)+".md", c)
+func (a Advice) Render(stage ledger.Stage) (string, error) {
+	return Render(own, string(stage)+".md", a)
 }
 
 // Again asks once more for an answer that was malformed.

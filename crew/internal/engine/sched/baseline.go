@@ -27,7 +27,7 @@ func (c *core) queueBaseline(gates []string) {
 }
 
 // finalGatesToTry returns the final gates that an integration found red, and that have yet to run without its change.
-// Being slow, they join the baseline only then.
+// Final gates are slow, so they run on the baseline only once one of them is red.
 func finalGatesToTry(r *ledger.Run, j *ledger.Job, res *ledger.Result) (gates []string) {
 	tried := ownGates(r, j.Picks) // these bind whatever the baseline says
 	for _, o := range r.Jobs {
@@ -49,8 +49,8 @@ func finalGatesToTry(r *ledger.Run, j *ledger.Job, res *ledger.Result) (gates []
 	return gates
 }
 
-// widenBaseline gates the baseline again, with more gates. Those that were green there do not run twice.
-func (c *core) widenBaseline(more []string) {
+// extendBaseline gates the baseline again, with more gates. Those that were green there do not run twice.
+func (c *core) extendBaseline(more []string) {
 	var before []string
 	if j := c.Run.BaselineJob(); j != nil {
 		before = slices.DeleteFunc(slices.Clone(j.Gates), func(g string) bool { return !slices.Contains(allGates(c.Run, nil), g) })

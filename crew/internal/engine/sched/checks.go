@@ -22,7 +22,7 @@ func (c *core) check(t *ledger.Ticket) {
 	}
 	spec := ledger.JobSpec{Kind: ledger.JobGates, Base: a.Base, Commit: commit.Commit, Gates: union(c.Run.Terms.Config.Gates, t.Gates)}
 	if j := a.Job(ledger.StageGates); j != nil && !slices.Equal(j.Gates, spec.Gates) {
-		c.revive(t, a.Accepted, a.Rerun) // other gates were approved meanwhile
+		c.restartChecks(t, a.Accepted, a.Rerun) // other gates were approved meanwhile
 		return
 	}
 	if len(spec.Gates) > 0 && !c.passed(t, c.await(t, ledger.StageGates, spec)) {
@@ -60,7 +60,7 @@ func (c *core) passed(t *ledger.Ticket, res *ledger.Result) bool {
 		c.fail(t, ledger.Reason{Code: ledger.GateRed, Text: areRed(red)})
 	case ledger.OutOfScope:
 		if widenedOver(t, res) {
-			c.revive(t, t.Last().Accepted, false)
+			c.restartChecks(t, t.Last().Accepted, false)
 		} else {
 			c.fail(t, reason(res.Fault, "it changed %s, outside its write set", list(res.Paths)))
 		}
@@ -78,8 +78,8 @@ func widenedOver(t *ledger.Ticket, scope *ledger.Result) bool {
 		!slices.ContainsFunc(scope.Paths, func(p string) bool { return !t.WriteSet.Covers(p) })
 }
 
-// revive starts the last attempt's checks over.
-func (c *core) revive(t *ledger.Ticket, accept, rerun bool) {
+// restartChecks starts the last attempt's checks over.
+func (c *core) restartChecks(t *ledger.Ticket, accept, rerun bool) {
 	Abandon(c.Tx, OpenJobs(t), ledger.Revised)
 	c.Add(&ledger.AttemptRevived{Ticket: t.ID, Attempt: t.Last().N, Accept: accept, Rerun: rerun})
 	c.move(t, ledger.Pending, ledger.Reason{})

@@ -14,16 +14,16 @@ func Finish(tx *ledger.Tx, w World, name string, res ledger.Result) {
 	if j == nil || !j.Running() {
 		return
 	}
-	c.distrust(j, &res)
+	c.rejectUnsound(j, &res)
 	wanted := !abandoned(j)
 	if j.Kind == ledger.JobIntegrate && wanted && res.Fault == "" {
 		if gates := finalGatesToTry(tx.Run, j, &res); len(gates) > 0 {
 			// It is judged when it is made again, and the gates' results for its tree are kept till then.
 			res.Fault, res.Detail = ledger.Revised, "a final gate is red, and runs on the baseline before anyone is blamed"
-			c.widenBaseline(gates)
+			c.extendBaseline(gates)
 		}
 	}
-	again := wanted && tx.Run.Open() && j.Purpose != ledger.ForWork && c.again(j, &res)
+	again := wanted && tx.Run.Open() && j.Purpose != ledger.ForWork && c.triesAgain(j, &res)
 	c.Add(&ledger.JobEnded{Job: name, Result: res, Again: again})
 	c.noteSideEffects(j, &res)
 	switch {
@@ -41,9 +41,9 @@ func Finish(tx *ledger.Tx, w World, name string, res ledger.Result) {
 	}
 }
 
-// distrust fails closed: a result that lacks what its job was for, or answers a question
-// that is no longer the one asked, becomes a fault.
-func (c *core) distrust(j *ledger.Job, res *ledger.Result) {
+// rejectUnsound turns a result into a fault if it lacks what its job was for,
+// or if the approved gates changed while the job ran.
+func (c *core) rejectUnsound(j *ledger.Job, res *ledger.Result) {
 	r := c.Run
 	switch {
 	case j.Purpose == ledger.ForWorkflow || calledOff(res.Fault) || abandoned(j):
@@ -66,9 +66,9 @@ func skipsGate(j *ledger.Job, res *ledger.Result) bool {
 	return len(res.Gates) < len(j.Gates) && !slices.ContainsFunc(res.Gates, func(g ledger.Gate) bool { return !g.Green() })
 }
 
-// again decides whether a job gets another try. Being interrupted or finding an
+// triesAgain decides whether a job gets another try. Being interrupted or finding an
 // agent unavailable says nothing of the job; being lost is forgiven once.
-func (c *core) again(j *ledger.Job, res *ledger.Result) bool {
+func (c *core) triesAgain(j *ledger.Job, res *ledger.Result) bool {
 	tries := slices.Clone(j.Tries)
 	tries[len(tries)-1].Result = res
 	switch {

@@ -85,7 +85,7 @@ func (c *core) triage(t *ledger.Ticket) {
 	}
 	why.Text = withDetail(why.Text, afterWord(a.Outcome().Reply, a.Outcome().Word))
 	var answer Triage
-	if t.Loop == nil && ended(t, ledger.Blocked, ledger.NeedsContext) < maxTriages {
+	if t.Loop == nil && uncountedEndings(t, ledger.Blocked, ledger.NeedsContext) < maxTriages {
 		res := c.askLead(t, ledger.StageTriage)
 		if res == nil {
 			return

@@ -45,10 +45,11 @@ func (p paths) clash(t *ledger.Ticket, want tickets.WriteSet) (why ledger.Reason
 	for i, pattern := range want {
 		clashes := func(holder *ledger.Ticket) bool {
 			held, ok := holder.WriteSet.Overlap(want[i : i+1])
-			if ok = ok && holder != t; ok {
-				why = ledger.Reason{Code: ledger.PathHeld, Text: holder.ID + " holds " + held}
+			if !ok || holder == t {
+				return false
 			}
-			return ok
+			why = ledger.Reason{Code: ledger.PathHeld, Text: holder.ID + " holds " + held}
+			return true
 		}
 		dir := root(pattern)
 		found := slices.ContainsFunc(p.at[dir], clashes) || slices.ContainsFunc(p.beneath[dir], clashes)

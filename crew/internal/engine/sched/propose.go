@@ -57,7 +57,7 @@ func Approve(tx *ledger.Tx, ids []string) error {
 			continue // a worker would find nothing to do, and fail for it
 		case sameTask && t.State != ledger.Dispatched && !t.State.Delivered() && checkable(t):
 			// Finished work need not be done again for a new commit message, gate or write set.
-			c.revive(t, false, false)
+			c.restartChecks(t, false, false)
 		default:
 			c.interrupt(t, ledger.Reason{Code: ledger.Revised, Text: "the ticket was revised"})
 			c.move(t, ledger.Pending, ledger.Reason{})

@@ -102,7 +102,7 @@ func (c *core) fail(t *ledger.Ticket, why ledger.Reason) {
 
 func (c *core) conflict(t *ledger.Ticket, paths []string) {
 	why := ledger.Reason{Code: ledger.Conflict, Text: "it conflicts with the run branch in " + list(paths)}
-	if ended(t, ledger.Conflict) < maxConflicts {
+	if uncountedEndings(t, ledger.Conflict) < maxConflicts {
 		c.requeue(t, why)
 	} else {
 		c.fail(t, why)
@@ -125,8 +125,8 @@ func failures(t *ledger.Ticket) (n int) {
 	return n
 }
 
-// ended counts the attempts that ended for one of these causes at no cost to the ticket.
-func ended(t *ledger.Ticket, codes ...ledger.Code) (n int) {
+// uncountedEndings counts the attempts that ended for one of these causes at no cost to the ticket.
+func uncountedEndings(t *ledger.Ticket, codes ...ledger.Code) (n int) {
 	for _, a := range t.Attempts[t.CountFrom:] {
 		for _, code := range codes {
 			if a.End != nil && !a.Counted && a.End.Code == code {

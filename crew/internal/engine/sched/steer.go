@@ -50,7 +50,7 @@ func Retry(tx *ledger.Tx, id string, mode RetryMode) error {
 		tx.Add(&ledger.TicketRaised{Ticket: t.ID, Class: up})
 	}
 	if mode.Gates || checkable(t) {
-		c.revive(t, t.Last().Accepted, mode.Gates)
+		c.restartChecks(t, t.Last().Accepted, mode.Gates)
 	} else {
 		c.move(t, ledger.Pending, ledger.Reason{})
 	}
@@ -83,7 +83,7 @@ func Accept(tx *ledger.Tx, id string) error {
 		return err
 	}
 	c := &core{Tx: tx}
-	c.revive(t, true, false)
+	c.restartChecks(t, true, false)
 	c.note(fmt.Sprintf("you accepted attempt %d of %s as self-reviewed", t.Last().N, t.ID))
 	return nil
 }
@@ -106,7 +106,7 @@ func Widen(tx *ledger.Tx, id string, paths tickets.WriteSet) error {
 	// A message that no attempt was given yet needs a worker all the same.
 	news := slices.ContainsFunc(t.Messages, func(m ledger.Message) bool { return m.Attempt == 0 })
 	if a := t.Last(); a != nil && a.End != nil && t.State != ledger.Cancelled && !news && widenedOver(t, a.ResultOf(ledger.StageCommit)) {
-		c.revive(t, a.Accepted, false)
+		c.restartChecks(t, a.Accepted, false)
 	}
 	return nil
 }

@@ -53,7 +53,7 @@ func (s *Sheet) record(ctx context.Context, c *client.Client, how Options, addWo
 	if err := cmp.Or(c.MayRequest(), s.Err()); err != nil {
 		return err
 	}
-	j, err := c.Opened(ctx)
+	j, err := c.OpenedFor(ctx, addWork)
 	if err != nil {
 		return err
 	}
