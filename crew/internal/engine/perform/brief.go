@@ -18,15 +18,16 @@ import (
 
 // prompt gathers from the journal what this call's agent is to be told.
 func (t *try) prompt(begun start) (string, error) {
-	switch {
-	case t.Purpose == ledger.ForWorkflow:
+	switch t.Purpose {
+	case ledger.ForWorkflow:
 		return t.Call.Prompt, nil
-	case t.Purpose == ledger.ForWork:
+	case ledger.ForWork:
 		return t.workPrompt(begun)
-	case t.Purpose == ledger.ForAdvice:
+	case ledger.ForAdvice:
 		return t.leadPrompt()
+	default:
+		return t.readerPrompt()
 	}
-	return t.readerPrompt()
 }
 
 func (t *try) workPrompt(begun start) (_ string, err error) {
