@@ -9,6 +9,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/verify"
 )
 
@@ -120,6 +121,9 @@ func (t *try) place() error {
 
 func (t *try) snapshot(begun start, damaged bool) error {
 	snap, err := t.workspace.Snapshot(t.ctx, runner.Snapshot{Base: t.Base, Exclude: begun.Excluded, Message: "foreman: snapshot of " + t.name})
+	if err == nil {
+		err = unreadableIn(t.writeSet(), snap.Unreadable)
+	}
 	if err == nil && damaged {
 		snap.Tree, snap.Commit, err = t.salvage(begun, snap.Tree)
 	}
@@ -136,6 +140,25 @@ func (t *try) snapshot(begun start, damaged bool) error {
 	t.res.Snapshot, t.res.Wrote, t.res.Changes = snap.Commit, snap.Tree != begun.Tree, listed(changes)
 	t.res.Unsaved, t.res.Conflicts = snap.Unsaved, listed(begun.Conflicts)
 	return err
+}
+
+// writeSet is what the try may change. A workflow's writer has no ticket, and may change anything.
+func (t *try) writeSet() tickets.WriteSet {
+	if t.Purpose == ledger.ForWorkflow {
+		return tickets.WriteSet{"**"}
+	}
+	return t.ticket().WriteSet
+}
+
+// unreadableIn refuses a snapshot that may lack some of the work. An unreadable folder
+// elsewhere, such as a container's data, holds nothing that could land.
+func unreadableIn(writeSet tickets.WriteSet, folders []string) error {
+	for _, folder := range folders {
+		if _, overlaps := writeSet.Overlap(tickets.WriteSet{folder}); overlaps {
+			return fmt.Errorf("the folder %q cannot be read, so its files would be left out; make it readable with chmod -R u+rX", folder)
+		}
+	}
+	return nil
 }
 
 // salvage lays the files that are left in a damaged workspace over the tree that it began with,
