@@ -21,6 +21,7 @@ const (
 	Malformed     Code = "malformed"     // its answer was unusable, twice
 	Void          Code = "void"          // a read-only agent changed its worktree
 	Stopped       Code = "interrupted"   // foreman stopped it at the user's request
+	Evicted       Code = "evicted"       // its container or pod was taken away
 	Broken        Code = "foreman_error" // foreman or git failed
 )
 
@@ -59,6 +60,7 @@ const (
 	Paused          Code = "paused"
 	TipMoved        Code = "tip_moved"
 	DiskFull        Code = "disk_full"
+	NoWorkspace     Code = "no_workspace" // a container or pod cannot start
 	BaselineRed     Code = "baseline_red"
 	BaselineRunning Code = "baseline"
 	OverBudget      Code = "budget"

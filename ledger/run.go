@@ -54,6 +54,7 @@ type Terms struct {
 	Config config.Config `json:"config"`
 	Agents []Agent       `json:"agents,omitempty"`
 	Hooks  string        `json:"hooks,omitempty"` // a digest of the commit hooks outside the tracked tree
+	Pod    string        `json:"pod,omitempty"`   // the text of the config's pod template
 }
 
 // Agent returns the approved agent of that name.

@@ -29,6 +29,9 @@ type Config struct {
 	Seats      Seats                `json:"seats"`
 	Roles      Roles                `json:"roles"`
 	Agents     []Agent              `json:"agents,omitempty"`
+	Runner     Runner               `json:"runner,omitempty"`
+	Image      string               `json:"image,omitempty"`
+	Kubernetes Kubernetes           `json:"kubernetes,omitzero"`
 }
 
 // Default returns the settings that hold where no file says otherwise.

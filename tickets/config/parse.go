@@ -32,7 +32,7 @@ type Keys []string
 func (k Keys) Has(key string) bool { return slices.Contains(k, key) }
 
 // Parse lays a config file over base, which it does not change. A key replaces
-// base's value, except that budget, seats, roles, env and agents merge by their
+// base's value, except that budget, seats, roles, env, agents and kubernetes merge by their
 // own keys. Each line of an error is "name:line: cause".
 func Parse(name string, data []byte, base Config) (Config, Keys, error) {
 	src, err := text.Decode(name, data, form.MaxFile)
@@ -124,6 +124,14 @@ func (r *reader) read(key string, v form.Value) {
 		}
 	case "agents":
 		r.agents(v)
+	case "runner":
+		if r.Runner = word(v, runners); r.Runner == runnerLocal {
+			r.Runner = ""
+		}
+	case "image":
+		r.Image = argument(v)
+	case "kubernetes":
+		r.kubernetes(v)
 	}
 }
 

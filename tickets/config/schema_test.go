@@ -64,6 +64,8 @@ func schemaOf(t reflect.Type) *schema {
 	switch t {
 	case reflect.TypeFor[Shell]():
 		return enum(shells)
+	case reflect.TypeFor[Runner]():
+		return enum(runners)
 	case reflect.TypeFor[Review]():
 		return enum(reviews)
 	case reflect.TypeFor[tickets.Verification]():

@@ -119,6 +119,9 @@ func (v *Survey) readConfig(paths ...string) (c config.Config, set config.Keys, 
 		}
 		set = append(set, v.Own...)
 	}
+	if c.Runner.Remote() {
+		return c, nil, refuse.Input("this foreman has only the local runner; remove `runner` from the config")
+	}
 	return c, set, nil
 }
 
