@@ -82,7 +82,10 @@ func (c *console) output() string {
 // screen returns the screen at the end of the last whole frame or, while a shell has the terminal, the last whole line.
 func (c *console) screen() string {
 	out, end := c.output(), ansi.CursorPosition(0, consoleRows)
-	if strings.LastIndex(out, ansi.ResetModeAltScreenSaveCursor) > strings.LastIndex(out, ansi.SetModeAltScreenSaveCursor) {
+	switch {
+	case !strings.Contains(out, ansi.SetModeAltScreenSaveCursor):
+		end = "" // a command that asks a question leaves its last line open
+	case strings.LastIndex(out, ansi.ResetModeAltScreenSaveCursor) > strings.LastIndex(out, ansi.SetModeAltScreenSaveCursor):
 		end = "\n"
 	}
 	if last := strings.LastIndex(out, end); c.replayed < last {

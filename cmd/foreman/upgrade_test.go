@@ -44,7 +44,9 @@ func buildRelease(t *testing.T, commit string) (program string) {
 	}
 	const root = "../.."
 	present := func() bool { return run(root, "git", "cat-file", "-e", commit+"^{commit}") }
-	fetch := func(args ...string) bool { return run(root, append([]string{"git", "fetch", "-q"}, args...)...) && present() }
+	fetch := func(args ...string) bool {
+		return run(root, append([]string{"git", "fetch", "-q"}, args...)...) && present()
+	}
 	if !present() && !fetch("--unshallow") && !fetch("origin", commit) {
 		t.Skipf("THE UPGRADE IS NOT TESTED: commit %s is not in this checkout, and could not be fetched", commit)
 	}

@@ -38,8 +38,10 @@ var settings = []struct{ key, about, example string }{
   mine: {command: [my-agent, --headless], family: acme}`},
 	{"runner", "Where setup, gates and agents run: local, container or kubernetes.", "local"},
 	{"image", "The image for those two runners. The default is the one in devcontainer.json.", "registry.example.com/dev:1"},
-	{"kubernetes", "Where on a cluster the work runs, the Secret that holds the agents' keys, and a file that describes the pods.",
-		"{context: work, namespace: crew, secret: agent-keys, template: pod.yaml}"},
+	{
+		"kubernetes", "Where on a cluster the work runs, the Secret that holds the agents' keys, and a file that describes the pods.",
+		"{context: work, namespace: crew, secret: agent-keys, template: pod.yaml}",
+	},
 }
 
 // Template returns a commented config file. The gates, setup and copy of c are

@@ -1,16 +1,16 @@
 package cli
 
 import (
-	"slices"
-	"errors"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/ledger"
 )
 
 func (a *app) landCommand() *cobra.Command {
