@@ -184,16 +184,3 @@ type Result struct {
 	// An integration or a revert: the commit made for each of the job's picks.
 	Picks []Pick `json:"picks,omitempty"`
 }
-
-// Gate is what one command said of one tree.
-type Gate struct {
-	Command string        `json:"command"`
-	Exit    int           `json:"exit"`
-	Step    string        `json:"step"`           // the step that holds its whole output
-	Tail    string        `json:"tail,omitempty"` // the end of a red gate's output
-	Took    time.Duration `json:"took"`
-	Flaky   bool          `json:"flaky,omitempty"` // a rerun disagreed, so it stays red
-}
-
-// Green reports whether the gate passed.
-func (g Gate) Green() bool { return g.Exit == 0 && !g.Flaky }

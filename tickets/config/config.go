@@ -12,6 +12,7 @@ type Config struct {
 	Gates      []string             `json:"gates,omitempty"`
 	FinalGates []string             `json:"final_gates,omitempty"`
 	GateJobs   int                  `json:"gate_jobs,omitempty"` // zero means by cores
+	Reports    []string             `json:"reports,omitempty"`
 	Setup      []string             `json:"setup,omitempty"`
 	Copy       []string             `json:"copy,omitempty"`
 	Env        []Variable           `json:"env,omitempty"`

@@ -86,6 +86,8 @@ func (r *reader) read(key string, v form.Value) {
 		r.FinalGates = v.Commands()
 	case "gate_jobs":
 		r.GateJobs = int(v.Int(0, maxCrew))
+	case "reports":
+		r.Reports = paths(v)
 	case "setup":
 		r.Setup = v.Commands()
 	case "copy":

@@ -13,6 +13,7 @@ var settings = []struct{ key, about, example string }{
 	{"gates", "Shell commands that every attempt must pass. They run the worker's code with your rights.", "[go vet ./..., go test ./...]"},
 	{"final_gates", "Slow gates, run only when a ticket is integrated.", "[make e2e]"},
 	{"gate_jobs", "How many gates run at once. Set 1 if they share a database. The default depends on the cores.", "1"},
+	{"reports", "JUnit XML and coverage files that the gates write, for test runners that foreman does not know.", "[junit.xml, coverage.out]"},
 	{"setup", "Commands that prepare a new worktree.", "[npm ci]"},
 	{"copy", "Ignored files that a worktree needs. They are never committed.", "[.env]"},
 	{"env", "Variables for agents, setup and gates. FOREMAN_SLOT is unique among live worktrees.", "{DB_NAME: app_$FOREMAN_SLOT}"},

@@ -13,6 +13,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os/exec"
 
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
@@ -62,6 +63,8 @@ type Workspace interface {
 
 	// Machine reads and writes files where the commands run, and finds programs there.
 	Machine() adapter.Machine
+	// Files reads a folder at or beneath the lease's Dir or Scratch, with its files' times.
+	Files(dir string) fs.FS
 	// CopyIn replaces path with a copy of a file or folder of the user's machine.
 	CopyIn(ctx context.Context, path, from string) error
 

@@ -42,16 +42,9 @@ func (t *try) gate(commit string) (err error) {
 			}
 		}
 		used = true
-		exit, err := t.runProgram(name, runner.Gate, shell(command))
+		g, err := t.runGate(name, command, nil)
 		if err != nil {
 			return err
-		}
-		g := ledger.Gate{Command: command, Exit: exit.Code, Step: t.name + "/" + name, Took: exit.Ended.Sub(exit.Started)}
-		if !exit.OK() {
-			g.Tail = t.tail(name)
-			if exit.Code < 0 {
-				g.Tail += "\n[" + exit.Detail + "]"
-			}
 		}
 		if known && rerun && (earlier.Flaky || earlier.Green() != g.Green()) {
 			if g.Green() {

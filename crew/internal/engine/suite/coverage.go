@@ -11,6 +11,14 @@ import (
 	"strings"
 )
 
+// HasCoverage reports whether the run left any file that Uncovered would read.
+func (r Run) HasCoverage() bool { return len(r.profiles()) > 0 || len(r.reports()) > 0 }
+
+func (r Run) profiles() []string {
+	names, _ := fs.Glob(r.Scratch, "out/*.cover") // the pattern is good
+	return names
+}
+
 // Uncovered takes the changed lines of each file, in order, and returns those that hold code which
 // no test ran. A file that no coverage report measured is left out; one that ran in full has no lines.
 // A report that cannot be read to its end measures nothing.
@@ -28,8 +36,7 @@ func (r Run) Uncovered(changed map[string][]int) map[string][]int {
 			ran[file] = lines
 		}
 	}
-	profiles, _ := fs.Glob(r.Scratch, "out/*.cover") // the pattern is good
-	for _, name := range profiles {
+	for _, name := range r.profiles() {
 		read(r.Scratch, name, ".")
 	}
 	for _, name := range r.reports() {

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -116,28 +115,14 @@ func (r Results) Count(s Status) int {
 	return n
 }
 
-// Summary is a line such as "1 failed, 40 passed (partial: the run ended early)" or "tests not counted".
-func (r Results) Summary() string {
-	if !r.Counted() {
-		return "tests not counted"
-	}
-	var parts []string
-	for _, s := range slices.Backward(precedence) {
-		if n := r.Count(s); n > 0 && s == Broken {
-			parts = append(parts, fmt.Sprintf("%d did not build", n))
-		} else if n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, s))
-		}
-	}
-	switch line := strings.Join(parts, ", "); {
-	case line == "":
-		return "no tests"
-	case len(r.Gaps) > 0:
-		return line + " (partial: " + r.Gaps[0].reason() + ")"
-	default:
-		return line
-	}
+// Explained reports whether there are red tests that say why they failed, and no sign that anything else failed.
+func (r Results) Explained() bool {
+	return !slices.Contains(r.Gaps, Unexplained) && !slices.Contains(r.Gaps, Unreadable) &&
+		slices.ContainsFunc(r.Tests, func(t Test) bool { return t.Red() && t.Output != "" })
 }
+
+// Summary is a line such as "1 failed, 40 passed (partial: the run ended early)" or "tests not counted".
+func (r Results) Summary() string { return r.Tally().String() }
 
 // Lost returns the tests that passed on the base and are now skipped or missing, as they were on
 // the base. A test is taken to have moved if one of the same name is new elsewhere and ran.

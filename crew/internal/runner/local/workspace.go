@@ -80,6 +80,8 @@ func (w *workspace) Snapshot(ctx context.Context, s runner.Snapshot) (git.Snap, 
 
 func (*workspace) Machine() adapter.Machine { return adapter.Local }
 
+func (*workspace) Files(dir string) fs.FS { return os.DirFS(dir) }
+
 func (*workspace) CopyIn(_ context.Context, path, from string) error {
 	info, err := os.Stat(from)
 	if err != nil {
