@@ -37,7 +37,9 @@ type Gate struct {
 	Advisory    bool    `json:"advisory"`
 	Integration bool    `json:"integration"`
 	Seconds     float64 `json:"seconds"`
-	Output      string  `json:"output"` // the end of it, if the gate is red
+	Output      string  `json:"output"` // if the gate is red: its failing tests' output, or the lines around the first failure
+
+	Tests *ledger.Tally `json:"tests"` // null if they were not counted
 }
 
 // Message is something that the worker was told.
@@ -72,7 +74,7 @@ func DetailOf(v *crew.View, it overview.Item, a *ledger.Attempt) Detail {
 		}
 		for _, g := range j.Result.Gates {
 			d.Evidence.Gates = append(d.Evidence.Gates, Gate{
-				g.Command, g.Green(), g.Exit, g.Flaky, v.Advisory(t, g.Command), j.Kind == ledger.JobIntegrate, g.Took.Seconds(), g.Tail,
+				g.Command, g.Green(), g.Exit, g.Flaky, v.Advisory(t, g.Command), j.Kind == ledger.JobIntegrate, g.Took.Seconds(), g.Tail, g.Tests,
 			})
 		}
 	}

@@ -78,7 +78,7 @@ func gates(run *ledger.Run, t *ledger.Ticket, a *ledger.Attempt) section.Section
 			if where != "" && slices.ContainsFunc(s.Lines, func(l section.Line) bool { return l.Step == g.Step }) {
 				continue // the same tree, so the same run of the gate
 			}
-			s.Add(tone, g.Tail, "%s: %s (%s%s)", g.Command, word, g.Took.Round(100*time.Millisecond), where)
+			s.Add(tone, g.Tail, "%s: %s (%s%s); %s", g.Command, word, g.Took.Round(100*time.Millisecond), where, g.Tests)
 			s.Lines[len(s.Lines)-1].Step = g.Step
 		}
 		if j.Result.Fault != "" && j.Result.Fault != ledger.Stopped {
@@ -94,7 +94,7 @@ func gates(run *ledger.Run, t *ledger.Ticket, a *ledger.Attempt) section.Section
 	}
 	if proof := a.RedProof(); proof.Outcome == ledger.ProofFails {
 		s.Add(section.Good, "", "red proof: %s", proof)
-	} else if proof.Outcome != "" {
+	} else if proof.String() != "" {
 		s.Add(section.Doubt, "", "red proof: %s", proof)
 	}
 	return s
