@@ -15,6 +15,7 @@ import (
 	"errors"
 	"io/fs"
 	"os/exec"
+	"slices"
 
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/repo/git"
@@ -86,6 +87,7 @@ var ErrNoLease = errors.New("the worktree is no longer leased to this owner")
 type Claim struct {
 	Owner string
 	Dir   string // the lease's Dir, if the journal has it; this finds a workspace that was made under other settings
+	Place Place  // where Acquire is to make the workspace
 }
 
 // Use says what a workspace is for. It never changes, so no check runs where a worker has been.
@@ -128,6 +130,11 @@ type State struct {
 
 // Files returns the tree or commit whose files the workspace holds.
 func (s State) Files() string { return cmp.Or(s.Tree, s.Head) }
+
+// Same leaves From out: a restarted process may have been started in another checkout.
+func (s State) Same(o State) bool {
+	return s.Head == o.Head && s.Files() == o.Files() && s.Staged == o.Staged && slices.Equal(s.Copy, o.Copy) && slices.Equal(s.Hooks, o.Hooks)
+}
 
 // Snapshot says how to save a workspace's files.
 type Snapshot struct {

@@ -18,12 +18,11 @@ import (
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
-	"github.com/foreman/foreman/tickets/config"
 )
 
 // Rehearse runs the setup and then the gates at a commit, outside any run, in a
 // worktree like a baseline's. It returns both in order, and stops at a failed setup.
-func Rehearse(ctx context.Context, s *site.Site, c config.Config, commit string, starting func(command string)) (ran []ledger.Gate, err error) {
+func Rehearse(ctx context.Context, s *site.Site, terms *ledger.Terms, commit string, starting func(command string)) (ran []ledger.Gate, err error) {
 	// With one owner and one folder for all rehearsals, the next clears up after one that was killed.
 	const owner = "doctor"
 	steps := filepath.Join(s.Store.Dir(), owner)
@@ -35,7 +34,8 @@ func Rehearse(ctx context.Context, s *site.Site, c config.Config, commit string,
 	if err := os.RemoveAll(steps); err != nil {
 		return nil, err
 	}
-	e := &executor{Site: s, config: c, claim: runner.Claim{Owner: owner}, steps: steps, ctx: ctx, stop: ctx}
+	c := terms.Config
+	e := &executor{Site: s, config: c, pod: terms.Pod, claim: runner.Claim{Owner: owner}, steps: steps, ctx: ctx, stop: ctx}
 	if err := e.acquire(runner.Check, ""); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func ping(ctx context.Context, env site.Env, terms *ledger.Terms, seat tickets.S
 		return out, err
 	}
 	s := site.New(repo, env, temp)
-	e := &executor{Site: s, config: terms.Config, claim: runner.Claim{Owner: "ping"}, steps: temp, ctx: ctx, stop: ctx}
+	e := &executor{Site: s, config: terms.Config, pod: terms.Pod, claim: runner.Claim{Owner: "ping"}, steps: temp, ctx: ctx, stop: ctx}
 	if err := e.acquire(runner.Check, ""); err != nil {
 		return out, err
 	}

@@ -27,6 +27,7 @@ var (
 type executor struct {
 	*site.Site
 	config   config.Config
+	pod      string // the approved pod template
 	checkout string // the user's, from which files are copied in
 	claim    runner.Claim
 	steps    string    // the folder of its steps' records
@@ -51,6 +52,7 @@ func (e *executor) scratch(names ...string) string {
 
 // acquire leases a workspace, or finds the one that the owner has.
 func (e *executor) acquire(use runner.Use, prefer string) (err error) {
+	e.claim.Place = runner.PlaceOf(&ledger.Terms{Config: e.config, Pod: e.pod})
 	e.workspace, err = e.Runner.Acquire(e.ctx, e.claim, use, prefer)
 	return err
 }

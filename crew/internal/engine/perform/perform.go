@@ -51,7 +51,7 @@ func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, 
 	t := &try{Job: job, journal: j, run: run, terms: run.TermsOf(job), name: site.TryName(job.Name, len(job.Tries))}
 	stop = git.WithLimit(stop, max(t.terms.Config.Timeout, 10*time.Minute))
 	t.executor = executor{
-		Site: s, config: t.terms.Config, checkout: run.Checkout, claim: Claim(run.ID, job), steps: site.StepDir(j, t.name),
+		Site: s, config: t.terms.Config, pod: t.terms.Pod, checkout: run.Checkout, claim: Claim(run.ID, job), steps: site.StepDir(j, t.name),
 		since: time.Now(), ctx: context.WithoutCancel(stop), stop: stop,
 	}
 	err := t.perform()

@@ -30,6 +30,9 @@ func New(repo *git.Repo, stateHome, cacheDir string) runner.Runner {
 }
 
 func (r *localRunner) Acquire(ctx context.Context, c runner.Claim, use runner.Use, prefer string) (runner.Workspace, error) {
+	if c.Place != (runner.Place{}) {
+		return nil, fmt.Errorf("this foreman has no runner %q, and will not run that work on your machine; upgrade it", c.Place.Runner)
+	}
 	if _, err := r.Around(c.Dir).Acquire(ctx, c.Owner, use, prefer); err != nil {
 		return nil, err
 	}

@@ -25,3 +25,11 @@ func TestConformance(t *testing.T) {
 		return local.New(r.Open(), filepath.Join(r.Home, "state"), filepath.Join(r.Home, "cache"))
 	})
 }
+
+func TestWorkForAnotherPlaceIsRefused(t *testing.T) {
+	r := gittest.New(t)
+	claim := runner.Claim{Owner: "owner", Place: runner.Place{Runner: "mainframe"}}
+	if _, err := local.New(r.Open(), r.Home, r.Home).Acquire(t.Context(), claim, runner.Work, ""); err == nil {
+		t.Error("it got a worktree on the user's machine")
+	}
+}

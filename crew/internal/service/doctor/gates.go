@@ -61,7 +61,7 @@ func (d *doctor) needsApproval() []approval.Fact {
 
 func (d *doctor) rehearse(ctx context.Context, s *section.Section, head string) {
 	c := d.survey.Terms.Config
-	ran, err := perform.Rehearse(ctx, d.client.Site, c, head, func(command string) { d.Progress("Running " + approval.Exact(command)) })
+	ran, err := perform.Rehearse(ctx, d.client.Site, &d.survey.Terms, head, func(command string) { d.Progress("Running " + approval.Exact(command)) })
 	for i, g := range ran {
 		switch {
 		case g.Green():

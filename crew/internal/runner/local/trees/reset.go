@@ -8,23 +8,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
+	"github.com/foreman/foreman/crew/internal/runner/supply"
 )
-
-// sameState leaves From out: a restarted process may have been started in another checkout.
-func sameState(s, o runner.State) bool {
-	return s.Head == o.Head && s.Files() == o.Files() && s.Staged == o.Staged && slices.Equal(s.Copy, o.Copy) && slices.Equal(s.Hooks, o.Hooks)
-}
 
 // Reset leaves the worktree detached at s.Head with the files of s, and nothing from its last user
 // except what setup made. No hooks run. If this lease was last reset to the same state, and the folder
 // is still there, it does nothing: an agent may be at work in it.
 func (t *Tree) Reset(ctx context.Context, s runner.State) error {
 	return t.locked(ctx, func(repo *git.Repo, rec record) error {
-		if rec.Token == t.token && sameState(rec.State, s) && isDir(t.Dir) {
+		if rec.Token == t.token && rec.State.Same(s) && isDir(t.Dir) {
 			return nil
 		}
 		s.From = cmp.Or(s.From, repo.Root)
@@ -51,7 +46,7 @@ func (t *Tree) Reset(ctx context.Context, s runner.State) error {
 				return err
 			}
 		}
-		if rec.Copied, rec.CopySum, err = t.copyIn(ctx, repo, s); err != nil {
+		if rec.Copied, rec.CopySum, err = supply.Copy(ctx, repo, s, t.Dir); err != nil {
 			return err
 		}
 		rec.Token, rec.State, rec.Flat = t.token, s, layout.tree != ""

@@ -2,16 +2,13 @@ package trees
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
+	"github.com/foreman/foreman/crew/internal/runner/supply"
 )
 
 // NeedsSetup reports whether commands must run, because their inputs differ from those of the setup
@@ -20,7 +17,7 @@ import (
 func (t *Tree) NeedsSetup(ctx context.Context, commands, env []string) (bool, error) {
 	var needed bool
 	err := t.ready(ctx, func(repo *git.Repo, rec record) error {
-		sum, err := inputs(ctx, repo, rec, commands, env)
+		sum, err := supply.SetupDigest(ctx, repo, rec.State.Files(), rec.CopySum, commands, env)
 		if err != nil {
 			return err
 		}
@@ -117,52 +114,4 @@ func (t *Tree) prepared(ctx context.Context, repo *git.Repo, rec record) (*layou
 		l.attached = append(l.attached, sub.Path+"/.git")
 	}
 	return l, nil
-}
-
-// inputs returns a digest of all that decides what setup makes, or "" if there is no setup.
-func inputs(ctx context.Context, repo *git.Repo, rec record, commands, env []string) (string, error) {
-	if len(commands) == 0 {
-		return "", nil
-	}
-	entries, err := repo.Entries(ctx, rec.State.Files())
-	if err != nil {
-		return "", err
-	}
-	// Files are matched by name alone, since a command may change directory first.
-	script := strings.Join(commands, "\n")
-	named := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()'\"`=/", r) }) {
-		named[word] = true
-	}
-	sum := sha256.New()
-	fmt.Fprintf(sum, "%q %q %s\n", commands, env, rec.CopySum)
-	for _, e := range entries {
-		name := path.Base(e.Path)
-		if e.Submodule() || manifest(name) || named[name] || strings.Contains(name, " ") && strings.Contains(script, name) {
-			fmt.Fprintf(sum, "%s %s %q\n", e.Mode, e.ID, e.Path)
-		}
-	}
-	return hex.EncodeToString(sum.Sum(nil)), nil
-}
-
-// manifest reports whether a file of this name tells a package manager or build tool what to install.
-func manifest(name string) bool {
-	switch name {
-	case "package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.cjs",
-		".npmrc", ".yarnrc", ".yarnrc.yml", ".nvmrc", ".node-version", "bunfig.toml", "deno.json", "deno.jsonc",
-		"go.mod", "go.sum", "go.work", "go.work.sum", "Cargo.toml", "rust-toolchain", "rust-toolchain.toml",
-		"pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "uv.toml", ".python-version", "environment.yml",
-		"Gemfile", ".ruby-version", "composer.json", "mix.exs", "pubspec.yaml", "Package.swift", "Package.resolved", "Podfile",
-		"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts", "libs.versions.toml",
-		"packages.lock.json", "CMakeLists.txt", "Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", "Taskfile.yml",
-		".tool-versions", "mise.toml", "flake.nix":
-		return true
-	}
-	switch path.Ext(name) {
-	case ".lock", ".lockb", ".lockfile", ".mk", ".gemspec", ".csproj", ".patch", ".prisma":
-		return true
-	case ".txt", ".in":
-		return strings.Contains(name, "requirements") || strings.HasPrefix(name, "constraints")
-	}
-	return false
 }

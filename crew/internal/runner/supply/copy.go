@@ -1,4 +1,6 @@
-package trees
+// Package supply decides, for every runner, what a workspace gets besides its tracked files:
+// the files that are copied in, and when its setup is due.
+package supply
 
 import (
 	"context"
@@ -20,19 +22,19 @@ import (
 	"github.com/foreman/foreman/crew/internal/runner"
 )
 
-// copyIn copies the untracked files that s.Copy and s.Hooks name from the user's checkout. It returns them with a digest
+// Copy copies the untracked files that s.Copy and s.Hooks name from the user's checkout into dir. It returns them with a digest
 // of the former alone, so that a worktree which serves commits and gates in turn need not be set up each time.
-func (t *Tree) copyIn(ctx context.Context, repo *git.Repo, s runner.State) ([]string, string, error) {
+func Copy(ctx context.Context, repo *git.Repo, s runner.State, dir string) ([]string, string, error) {
 	sum := sha256.New()
-	files, err := t.copyMatches(ctx, repo, s, s.Copy, sum)
+	files, err := copyMatches(ctx, repo, s, dir, s.Copy, sum)
 	if err != nil {
 		return nil, "", err
 	}
-	hooks, err := t.copyMatches(ctx, repo, s, s.Hooks, io.Discard)
+	hooks, err := copyMatches(ctx, repo, s, dir, s.Hooks, io.Discard)
 	return append(files, hooks...), hex.EncodeToString(sum.Sum(nil)), err
 }
 
-func (t *Tree) copyMatches(ctx context.Context, repo *git.Repo, s runner.State, patterns []string, sum io.Writer) ([]string, error) {
+func copyMatches(ctx context.Context, repo *git.Repo, s runner.State, dir string, patterns []string, sum io.Writer) ([]string, error) {
 	from := s.From
 	matches, err := match(from, patterns)
 	if err != nil || len(matches) == 0 {
@@ -48,7 +50,7 @@ func (t *Tree) copyMatches(ctx context.Context, repo *git.Repo, s runner.State, 
 		tracked[e.Path] = true
 	}
 	// The root keeps a symlink in the tree from leading a secret out of it.
-	root, err := os.OpenRoot(t.Dir)
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
