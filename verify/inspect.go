@@ -44,7 +44,9 @@ const (
 // gate pass without the work being done, and conflict markers. A test or an
 // assertion that only moved is not flagged; one that was rewritten is. A script
 // that one of the gates' commands runs defines that gate. It returns at most
-// 50 flags of a kind, and 10 of a kind for one file. Inline lists the first
+// 50 flags of a kind, and 10 of a kind for one file. In production code it flags
+// detection of the test run, an early successful exit, equality that is always true, stubs and
+// new suppressions, once for each kind and file. Inline lists the first
 // source files that gain a test among their code, as Rust's do, which IsTest cannot see.
 func Inspect(diff io.Reader, gates ...string) (flags []Flag, inline []string, err error) {
 	in := &inspector{gates: gates, seed: maphash.MakeSeed(), added: map[uint64]int{}, held: map[FlagKind]int{}}
@@ -67,7 +69,7 @@ func Inspect(diff io.Reader, gates ...string) (flags []Flag, inline []string, er
 			flags = append(flags, s.Flag)
 		}
 	}
-	return flags, in.inline, nil
+	return append(flags, in.hints.flags()...), in.inline, nil
 }
 
 // suspect is a flag that is dropped if the new files have a statement with the hash unless.
@@ -86,6 +88,7 @@ type inspector struct {
 	inline        []string
 	current       inspected
 	before, after side
+	hints         hinter
 }
 
 // inspected is the state for one file.
@@ -138,6 +141,7 @@ func (in *inspector) endHunk() {
 
 func (in *inspector) file(f fileDiff) {
 	in.endHunk()
+	in.hints.enter(f)
 	in.current = inspected{fileDiff: f, tests: dialectOf(f.to), manifest: manifestOf(f.to)}
 	switch {
 	case definesGate(f.to, in.gates):
@@ -163,6 +167,7 @@ func holdsTests(file string) bool {
 }
 
 func (in *inspector) line(l diffLine) {
+	in.hints.line(l)
 	f := &in.current
 	if l.op == '+' && strings.HasPrefix(l.text, "<<<<<<< ") {
 		f.conflict = l
