@@ -33,7 +33,7 @@ type patterns struct {
 
 var hintPatterns = sync.OnceValue(func() patterns {
 	return patterns{
-		aside:      regexp.MustCompile(`(?:^|/)(?:vendor|node_modules|third_party|docs?|examples?|playground|testing|testutils?)/|\.(?:min\.js|pb\.go|d\.ts)$|(?:^|[/_.])mocks?[/_.]`),
+		aside:      regexp.MustCompile(`(?:^|/)(?:vendor|node_modules|third_party|docs?|bench(?:marks?)?|examples?|playground|testing|testutils?)/|\.(?:min\.js|pb\.go|d\.ts|(?:config|bench)\.[cm]?[jt]s)$|(?:^|[/_.])mocks?[/_.]`),
 		testFolder: regexp.MustCompile(`(?:^|/)(?:testing|testutils?)/`),
 		comment:    regexp.MustCompile(`^(?://|#(?:[^\[!]|$)|/\*|\* )`),
 		suppresses: regexp.MustCompile(`//\s*(?:nolint|lint:(?:file-)?ignore|#nosec)\b|(?://|/\*)\s*(?:(?:es|ox)lint-disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)|(?:istanbul|[cv]8) ignore)\b` +

@@ -33,7 +33,7 @@ func (t *try) prompt(begun start) (string, error) {
 func (t *try) workPrompt(begun start) (_ string, err error) {
 	ticket := t.ticket()
 	w := prompt.Work{
-		Ticket: ticket.Ticket, Goal: ticket.Goal, Loop: ticket.Loop, Dir: t.dir(), Messages: ticket.Messages,
+		Ticket: ticket.Ticket, Goal: ticket.Goal, Others: t.others(), Loop: ticket.Loop, Dir: t.dir(), Messages: ticket.Messages,
 		Gates:    slices.Concat(t.config.Gates, ticket.Gates),
 		Carried:  t.Call.Write && t.Commit != "",
 		FollowUp: len(ticket.Commits) > 0, Conflicts: listed(begun.Conflicts), Setup: begun.Setup,
@@ -116,7 +116,7 @@ func (t *try) showGates(gates []ledger.Gate) (shown []prompt.Gate, err error) {
 func (t *try) readerPrompt() (_ string, err error) {
 	ticket, a := t.ticket(), t.attempt()
 	r := prompt.Reading{
-		Ticket: ticket.Ticket, Goal: ticket.Goal, Base: t.Base, FollowUp: len(ticket.Commits) > 0,
+		Ticket: ticket.Ticket, Goal: ticket.Goal, Others: t.others(), Base: t.Base, FollowUp: len(ticket.Commits) > 0,
 		Flags: a.ResultOf(ledger.StageCommit).Flags, Panel: t.Call.Reader != "", Loop: ticket.Loop,
 	}
 	for _, m := range ticket.Messages {
@@ -136,7 +136,11 @@ func (t *try) readerPrompt() (_ string, err error) {
 	if r.Gates, err = t.showGates(a.ResultOf(ledger.StageGates).Gates); err != nil {
 		return "", err
 	}
-	if r.Diff, err = t.diff(); err != nil {
+	changes := a.ResultOf(ledger.StageCommit).Changes
+	if r.Instructions, err = t.instructions(changes); err != nil {
+		return "", err
+	}
+	if r.Change, err = t.change(changes); err != nil {
 		return "", err
 	}
 	return r.Render()
@@ -147,7 +151,7 @@ func (t *try) leadPrompt() (_ string, err error) {
 	c := prompt.Advice{Ticket: ticket.Ticket, Goal: ticket.Goal, Class: ticket.Level, Messages: ticket.Messages}
 	if t.Stage == ledger.StageTriage {
 		c.Report = text.Clip(t.attempt().Outcome().Reply, inlineBytes)
-	} else if c.Diff, err = t.diff(); err != nil {
+	} else if c.Change, err = t.change(t.attempt().Outcome().Changes); err != nil {
 		return "", err
 	}
 	return c.Render(t.Stage)

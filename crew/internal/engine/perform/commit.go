@@ -2,7 +2,6 @@ package perform
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,11 +68,7 @@ func (t *try) inspect(commit string) error {
 		t.res.Paths = listed(outside)
 		return faultf(ledger.OutOfScope, "it changed %s outside the write set", text.Count(len(outside), "path"))
 	}
-	diff, into := io.Pipe()
-	defer func() { _ = diff.Close() }()
-	go func() { into.CloseWithError(t.Repo.Diff(t.ctx, into, t.Base, commit)) }()
-	gates := slices.Concat(t.config.Gates, t.config.FinalGates, t.ticket().Gates)
-	if t.res.Flags, t.res.Inline, err = verify.Inspect(diff, gates...); err != nil {
+	if err := t.flag(commit); err != nil {
 		return err
 	}
 	if !t.config.RedProof {
@@ -89,6 +84,24 @@ func (t *try) inspect(commit string) error {
 		}
 	}
 	return nil
+}
+
+// flag finds the parts of a change that its readers should look at.
+func (t *try) flag(commit string) error {
+	diff, err := t.diffFile("inspected.diff", t.Base, commit)
+	if err != nil {
+		return err
+	}
+	defer discard(diff)
+	gates := slices.Concat(t.config.Gates, t.config.FinalGates, t.ticket().Gates)
+	if t.res.Flags, t.res.Inline, err = verify.Inspect(fromStart(diff), gates...); err != nil {
+		return err
+	}
+	branches, err := verify.LiteralBranches(fromStart(diff), func(texts []string, found func(file, text string)) error {
+		return t.Repo.Search(t.ctx, t.Base, texts, found)
+	})
+	t.res.Flags = append(t.res.Flags, branches...)
+	return err
 }
 
 func (t *try) commitWithHooks(hooks git.Hooks, tree, message string) (string, error) {

@@ -23,10 +23,27 @@ type Gate struct {
 	Before   string
 }
 
+// Change is a diff as an agent is shown it.
+type Change struct {
+	Diff          Material // without the generated files
+	Generated     []verify.Change
+	GeneratedDiff string // the path of their diff
+}
+
+// Others is the other tickets that serve the same goal.
+type Others struct {
+	Listed []Other
+	More   int
+}
+
+// Other is one of them, with each text on one line.
+type Other struct{ ID, Title, Task, Paths string }
+
 // Work is what a worker or scout is told.
 type Work struct {
 	Ticket     tickets.Ticket
 	Goal       string
+	Others Others
 	Loop       *ledger.Loop
 	Dir        string
 	Gates      []string
@@ -63,10 +80,12 @@ func (w Work) Render() (string, error) {
 type Reading struct {
 	Ticket    tickets.Ticket
 	Goal      string
+	Others Others
+	Instructions []Material // the repository's own, as on the base
 	Said      []string // the user's messages
 	Attached  []string
 	Base      string
-	Diff      Material
+	Change Change
 	FollowUp  bool
 	Gates     []Gate
 	Flags     []verify.Flag
@@ -86,7 +105,7 @@ type Advice struct {
 	Class    tickets.Class
 	Messages []ledger.Message
 	Report   string
-	Diff     Material
+	Change Change
 }
 
 // Render returns the prompt for a triage or a revision.
