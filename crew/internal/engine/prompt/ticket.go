@@ -43,7 +43,7 @@ type Other struct{ ID, Title, Task, Paths string }
 type Work struct {
 	Ticket     tickets.Ticket
 	Goal       string
-	Others Others
+	Others     Others
 	Loop       *ledger.Loop
 	Dir        string
 	Gates      []string
@@ -78,21 +78,21 @@ func (w Work) Render() (string, error) {
 // Reading is what a verifier or a panel's reviewer is told. It has no place for
 // the worker's report, except the handoff of a loop.
 type Reading struct {
-	Ticket    tickets.Ticket
-	Goal      string
-	Others Others
+	Ticket       tickets.Ticket
+	Goal         string
+	Others       Others
 	Instructions []Material // the repository's own, as on the base
-	Said      []string // the user's messages
-	Attached  []string
-	Base      string
-	Change Change
-	FollowUp  bool
-	Gates     []Gate
-	Flags     []verify.Flag
-	Panel     bool
-	Contested []verify.Item
-	Loop      *ledger.Loop
-	Handoff   string
+	Said         []string   // the user's messages
+	Attached     []string
+	Base         string
+	Change       Change
+	FollowUp     bool
+	Gates        []Gate
+	Flags        []verify.Flag
+	Panel        bool
+	Contested    []verify.Item
+	Loop         *ledger.Loop
+	Handoff      string
 }
 
 // Render returns the prompt.
@@ -105,7 +105,7 @@ type Advice struct {
 	Class    tickets.Class
 	Messages []ledger.Message
 	Report   string
-	Change Change
+	Change   Change
 }
 
 // Render returns the prompt for a triage or a revision.

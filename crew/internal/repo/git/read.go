@@ -141,6 +141,9 @@ const (
 	modeSubmodule  = "160000"
 )
 
+// IsFile reports whether the entry is a regular file.
+func (e Entry) IsFile() bool { return e.Mode == modeFile || e.Mode == modeExecutable }
+
 // Submodule reports whether the entry names a commit of another repository.
 func (e Entry) Submodule() bool { return e.Mode == modeSubmodule }
 
