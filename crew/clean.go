@@ -102,7 +102,7 @@ func (k *cleaner) lease(l runner.Lease) error {
 	}
 	saved := l.Use == runner.Check || job != nil && !perform.Unsaved(job, result)
 	if saved || k.mayDrop("files of "+l.Owner+" that are in no snapshot", l.Dir) {
-		return k.Runner.Release(k.ctx, claim)
+		return perform.GiveUp(k.ctx, k.Site, claim)
 	}
 	return nil
 }

@@ -17,9 +17,9 @@ import (
 // Step is one process that a job ran or is running.
 type Step struct {
 	Name    string // unique in its run, as in ledger.Gate
-	Label   string // agent, again, anew, commit, setup-N or gate-N
+	Label   string // agent, again, anew, commit, setup-N, gate-N or teardown-N
 	Command string // of a gate or a setup step that Steps lists
-	Setup   bool   // it prepares the worktree, and is not the job itself
+	Setup   bool   // it prepares the worktree or tears it down, and is not the job itself
 	Try     int
 	Started time.Time
 	Ended   time.Time // zero while it runs
@@ -52,6 +52,8 @@ func commandOf(run *ledger.Run, job *ledger.Job, label string) string {
 		commands = job.Gates
 	case kind == "setup" && run.TermsOf(job) != nil:
 		commands = run.TermsOf(job).Config.Setup
+	case kind == "teardown" && run.TermsOf(job) != nil:
+		commands = run.TermsOf(job).Config.Teardown
 	}
 	if n, _ := strconv.Atoi(label[strings.LastIndex(label, "-")+1:]); n >= 1 && n <= len(commands) {
 		return commands[n-1]
@@ -64,7 +66,7 @@ func (c *Crew) Step(run *ledger.Run, name string) Step {
 	record := runner.Step(site.StepDir(c.site.Store.Journal(run.ID), name))
 	info, _ := record.Inspect() // one that cannot be read shows as not started
 	s := Step{Name: name, Label: path.Base(name), Started: info.Started, Output: record.Stdout(), record: record}
-	s.Setup = strings.HasPrefix(s.Label, "setup-")
+	s.Setup = strings.HasPrefix(s.Label, "setup-") || strings.HasPrefix(s.Label, "teardown-")
 	if info.Exit != nil {
 		s.Ended, s.Exit = info.Exit.Ended, info.Exit.Code
 	}

@@ -61,7 +61,7 @@ func (c *Crew) Try(ctx context.Context, argv []string) (*Visit, error) {
 	w, err := perform.BeginVisit(ctx, c.site, j, run, claim, name)
 	if err != nil {
 		held.Release()
-		return nil, errors.Join(err, c.site.Runner.Release(context.WithoutCancel(ctx), claim))
+		return nil, errors.Join(err, perform.GiveUp(ctx, c.site, claim))
 	}
 	return &Visit{
 		Cmd: c.visit(w, c.visitCommand(run, w, argv), held),

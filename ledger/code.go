@@ -42,6 +42,7 @@ const (
 // What only the user can mend.
 const (
 	SetupFailed     Code = "setup_failed"
+	SnapshotGone    Code = "snapshot_gone"
 	MessageRejected Code = "message_rejected"
 	SigningFailed   Code = "signing_failed"
 	HooksChanged    Code = "hooks_changed"

@@ -14,6 +14,7 @@ type Config struct {
 	GateJobs   int                  `json:"gate_jobs,omitempty"` // zero means by cores
 	Reports    []string             `json:"reports,omitempty"`
 	Setup      []string             `json:"setup,omitempty"`
+	Teardown   []string             `json:"teardown,omitempty"`
 	Copy       []string             `json:"copy,omitempty"`
 	Env        []Variable           `json:"env,omitempty"`
 	Crew       int                  `json:"crew"`

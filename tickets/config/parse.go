@@ -90,6 +90,8 @@ func (r *reader) read(key string, v form.Value) {
 		r.Reports = paths(v)
 	case "setup":
 		r.Setup = v.Commands()
+	case "teardown":
+		r.Teardown = v.Commands()
 	case "copy":
 		r.Copy = paths(v)
 	case "env":

@@ -15,6 +15,7 @@ var settings = []struct{ key, about, example string }{
 	{"gate_jobs", "How many gates run at once. Set 1 if they share a database. The default depends on the cores.", "1"},
 	{"reports", "JUnit XML and coverage files that the gates write, for test runners that foreman does not know.", "[junit.xml, coverage.out]"},
 	{"setup", "Commands that prepare a new worktree.", "[npm ci]"},
+	{"teardown", "Commands that stop what the setup, gates or a worker started, before a worktree is given up.", "[docker compose down]"},
 	{"copy", "Ignored files that a worktree needs. They are never committed.", "[.env]"},
 	{"env", "Variables for agents, setup and gates. FOREMAN_SLOT is unique among live worktrees.", "{DB_NAME: app_$FOREMAN_SLOT}"},
 	{"crew", "How many workers run at once.", "4"},

@@ -169,7 +169,7 @@ func (s *stream) draw(p *pen, id string, sameJob bool) {
 	}
 	phase := board.JobWord(s.Job)
 	if s.Step.Setup {
-		phase = "setup"
+		phase, _, _ = strings.Cut(s.Step.Label, "-") // setup or teardown
 	}
 	if s.Job.Kind == ledger.JobCommit && len(s.pen.lines) == 0 && s.Step.Exit == 0 {
 		return // the hooks had nothing to say

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"context"
 
 	"github.com/spf13/cobra"
@@ -77,10 +79,16 @@ func (a *app) showHealth(h *crew.Health, live bool) error {
 		switch sections(a.out, h.Sections...); {
 		case !h.Usable():
 			a.printf("\nNot ready: mend what is marked ✗.")
+			return nil
 		case live:
 			a.printf("\nReady.")
 		default:
 			a.printf("\nReady, as far as can be told without a call. foreman doctor --live proves the logins.")
+		}
+		for _, s := range h.Sections {
+			if slices.ContainsFunc(s.Lines, func(l crew.Line) bool { return l.Tone == crew.Doubt }) {
+				a.printf("Read the warnings under %s first.", s.Title)
+			}
 		}
 		return nil
 	}

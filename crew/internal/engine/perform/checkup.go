@@ -31,18 +31,22 @@ func Rehearse(ctx context.Context, s *site.Site, terms *ledger.Terms, commit str
 		return nil, err
 	}
 	defer held.Release()
-	if err := os.RemoveAll(steps); err != nil {
+	c := terms.Config
+	e := &executor{Site: s, config: c, pod: terms.Pod, checkout: s.Repo.Root, claim: runner.Claim{Owner: owner}, steps: steps, ctx: ctx, stop: ctx}
+	if err := errors.Join(e.stopSteps(), GiveUp(ctx, s, e.claim), os.RemoveAll(steps)); err != nil {
 		return nil, err
 	}
-	c := terms.Config
-	e := &executor{Site: s, config: c, pod: terms.Pod, claim: runner.Claim{Owner: owner}, steps: steps, ctx: ctx, stop: ctx}
 	if err := e.acquire(runner.Check, ""); err != nil {
 		return nil, err
 	}
 	defer func() {
-		err = errors.Join(err, s.Runner.Release(context.WithoutCancel(ctx), e.claim), os.RemoveAll(steps))
+		err = errors.Join(err, GiveUp(ctx, s, e.claim), os.RemoveAll(steps))
 	}()
-	if err := e.workspace.Reset(ctx, runner.State{Head: commit, Copy: c.Copy, From: s.Repo.Root}); err != nil {
+	state := runner.State{Head: commit, Copy: c.Copy, From: s.Repo.Root}
+	if err := e.workspace.Reset(ctx, state); err != nil {
+		return nil, err
+	}
+	if err := e.oweTeardown(state); err != nil {
 		return nil, err
 	}
 	for i, command := range slices.Concat(c.Setup, c.Gates) {

@@ -71,6 +71,12 @@ func (e *executor) ready(state runner.State, setup bool) error {
 	for _, v := range e.config.Env {
 		env = append(env, v.Name+"="+v.Value)
 	}
+	if len(e.config.Teardown) > 0 { // it has undone the last lease's setup
+		env = append(env, e.workspace.Lease().Token)
+	}
+	if err := e.oweTeardown(state); err != nil {
+		return err
+	}
 	return e.workspace.SetUp(e.ctx, e.config.Setup, env, e.runSetup)
 }
 

@@ -39,5 +39,5 @@ func Release(ctx context.Context, s *site.Site, c runner.Claim, job *ledger.Job,
 	if job.Kind == ledger.JobAdvance || Unsaved(job, res) {
 		return nil
 	}
-	return s.Runner.Release(ctx, c)
+	return GiveUp(ctx, s, c)
 }

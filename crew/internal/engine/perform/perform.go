@@ -54,6 +54,10 @@ func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, 
 		Site: s, config: t.terms.Config, pod: t.terms.Pod, checkout: run.Checkout, claim: Claim(run.ID, job), steps: site.StepDir(j, t.name),
 		since: time.Now(), ctx: context.WithoutCancel(stop), stop: stop,
 	}
+	if res, err := recall[ledger.Result](t.steps, "result"); err == nil {
+		t.res = res
+		return t.end()
+	}
 	err := t.perform()
 	err = cmp.Or(err, t.stopSteps())
 	// A fault is recorded even if its text speaks of a full disk. It comes from a step's record, so trying again would only repeat it.
@@ -72,7 +76,7 @@ func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, 
 		t.res.Fault, t.res.Detail = ledger.Broken, err.Error()
 	}
 	t.res.Detail = text.Clip(t.res.Detail, 2*tailBytes)
-	return t.res, nil
+	return t.end()
 }
 
 func (t *try) perform() error {
@@ -86,7 +90,7 @@ func (t *try) perform() error {
 	case ledger.JobManual:
 		return t.write(t.awaitUser)
 	case ledger.JobCommit:
-		return t.commit()
+		return t.blameGoneSnapshot(t.commit())
 	case ledger.JobGates:
 		return t.gate(t.Commit)
 	case ledger.JobProof:
@@ -121,21 +125,27 @@ func (t *try) keep(commit string) error {
 // remember returns what an earlier scheduler computed for a try, or computes it and saves it beside the try's steps.
 func remember[T any](steps, what string, compute func() (T, error)) (value T, err error) {
 	path := filepath.Join(steps, what+".json")
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &value)
-	}
-	if !errors.Is(err, fs.ErrNotExist) {
+	if value, err = recall[T](steps, what); !errors.Is(err, fs.ErrNotExist) {
 		return value, err
 	}
 	if value, err = compute(); err != nil {
 		return value, err
 	}
-	if data, err = json.Marshal(value); err != nil {
+	data, err := json.Marshal(value)
+	if err != nil {
 		return value, err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return value, err
 	}
 	return value, renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// recall returns what remember saved, or fs.ErrNotExist.
+func recall[T any](steps, what string) (value T, err error) {
+	data, err := os.ReadFile(filepath.Join(steps, what+".json"))
+	if err == nil {
+		err = json.Unmarshal(data, &value)
+	}
+	return value, err
 }

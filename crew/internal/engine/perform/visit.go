@@ -23,7 +23,7 @@ func BeginVisit(ctx context.Context, s *site.Site, j *ledger.Journal, run *ledge
 func EndVisit(ctx context.Context, s *site.Site, w runner.Workspace) (note string, err error) {
 	c := runner.Claim{Owner: w.Lease().Owner}
 	if w.Health(ctx).Damaged {
-		return "", s.Runner.Release(ctx, c)
+		return "", GiveUp(ctx, s, c)
 	}
 	changed, err := w.Changed(ctx, "")
 	if err != nil {
@@ -44,5 +44,5 @@ func EndVisit(ctx context.Context, s *site.Site, w runner.Workspace) (note strin
 		}
 		note = "what changed there is not part of the run; it is kept as " + ref
 	}
-	return note, s.Runner.Release(ctx, c)
+	return note, GiveUp(ctx, s, c)
 }

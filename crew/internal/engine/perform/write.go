@@ -1,6 +1,7 @@
 package perform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,10 @@ type start struct {
 	Conflicts []string
 	Setup     string // why setup failed on the carried edits
 	Excluded  []string
-	Token     string // tells this lease from a later one, made after the pool was deleted
+	Rescued   rescued `json:",omitzero"`
+	Revision  int     // the ticket's
+	Fresh     bool    // the snapshot that it was to go on from is gone
+	Token     string  // tells this lease from a later one, made after the pool was deleted
 }
 
 // write prepares a worktree, has it worked in, and snapshots it however that ended.
@@ -35,7 +39,11 @@ func (t *try) write(work func(start) error) error {
 		}
 		return err
 	}
-	outcome := work(begun)
+	var outcome error
+	finished := t.finishedBy(begun)
+	if finished == nil {
+		outcome = work(begun)
+	}
 	health := t.health()
 	if health.Gone {
 		return errWorkspaceLost
@@ -43,6 +51,9 @@ func (t *try) write(work func(start) error) error {
 	if err := t.snapshot(begun, health.Damaged); err != nil {
 		t.res.Paths = []string{t.dir()}
 		return fmt.Errorf("cannot save the work, which stays in %s: %w", t.dir(), err)
+	}
+	if finished != nil {
+		t.takeReport(finished, begun)
 	}
 	if health.Damaged {
 		return faultf(ledger.Crashed, "its folder stopped being a worktree while it ran; the files that were left are saved")
@@ -54,10 +65,14 @@ func (t *try) write(work func(start) error) error {
 }
 
 func (t *try) handOver() (begun start, err error) {
+	saved, err := t.rescue()
+	if err != nil {
+		return begun, err
+	}
 	if err = t.acquire(runner.Work, t.lastDir()); err != nil {
 		return begun, err
 	}
-	begun, err = remember(t.steps, "start", t.prepare)
+	begun, err = remember(t.steps, "start", func() (start, error) { return t.prepare(saved) })
 	if err != nil {
 		return begun, err
 	}
@@ -73,17 +88,23 @@ func (t *try) lastDir() string {
 	return ""
 }
 
-func (t *try) prepare() (s start, err error) {
+func (t *try) prepare(saved rescued) (s start, err error) {
 	if t.Purpose != ledger.ForWorkflow {
+		s.Revision = t.ticket().Revision
 		if err := t.CheckTip(t.ctx, t.journal); err != nil {
 			return s, err
 		}
 	}
-	carry := t.Commit
+	s.Rescued = saved
+	carry := cmp.Or(saved.Snapshot, t.Commit)
 	for _, earlier := range t.Tries {
 		if earlier.Result != nil && earlier.Result.Snapshot != "" {
 			carry = earlier.Result.Snapshot
 		}
+	}
+	if carry != "" && t.Repo.Lacks(t.ctx, carry) {
+		t.warn("%s starts afresh: git no longer has the snapshot %.10s of its earlier work", cmp.Or(t.Ticket, t.Flow), carry)
+		carry, s.Fresh = "", true
 	}
 	if carry == "" {
 		s.Tree, err = t.Repo.Tree(t.ctx, t.Base)

@@ -64,6 +64,8 @@ func (c *core) passed(t *ledger.Ticket, res *ledger.Result) bool {
 		} else {
 			c.fail(t, reason(res.Fault, "it changed %s, outside its write set", list(res.Paths)))
 		}
+	case ledger.SnapshotGone:
+		c.requeue(t, ledger.Reason{Code: res.Fault, Text: cause(res)})
 	case ledger.EmptyDiff, ledger.HookRejected, ledger.SetupFailed, ledger.Conflict:
 		c.fail(t, ledger.Reason{Code: res.Fault, Text: cause(res)})
 	default:

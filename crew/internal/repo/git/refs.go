@@ -151,6 +151,12 @@ func (r *Repo) Keep(ctx context.Context, ref, commit string) error {
 	return r.updateRef(ctx, ref, ref, commit)
 }
 
+// Lacks reports whether git says that it has no such object. Unlike Resolve, it never answers from memory.
+func (r *Repo) Lacks(ctx context.Context, id string) bool {
+	_, err := r.Run(ctx, "cat-file", "-e", "--end-of-options", id)
+	return saidNo(err)
+}
+
 // DropRef deletes one of foreman's refs or branches, if it exists and is not checked out.
 func (r *Repo) DropRef(ctx context.Context, ref string) error {
 	if ref = fullName(ref); !ours(ref) {

@@ -30,6 +30,7 @@ const (
 	Environment Kind = "Environment"
 	Uncommitted Kind = "Uncommitted"
 	Setup       Kind = "Setup"
+	Teardown    Kind = "Teardown"
 	Gates       Kind = "Gates"
 	FinalGates  Kind = "Final gates"
 	AlsoAllowed Kind = "Also allowed"
@@ -132,6 +133,7 @@ func (s *Sheet) describeCommands(c config.Config) {
 		s.AddFact(RedGates, redGatesLine)
 	}
 	s.AddFact(FinalGates, list("final_gates", c.FinalGates)...)
+	s.AddFact(Teardown, list("teardown", c.Teardown)...)
 	s.AddFact(AlsoAllowed, list("allow", c.Allow)...)
 	if len(s.Survey.Hooks) > 0 {
 		s.AddFact(CommitHooks, text.Line(strings.Join(s.Survey.Hooks, ", ")))

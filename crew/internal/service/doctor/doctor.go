@@ -54,9 +54,9 @@ func Examine(ctx context.Context, dir string, how Options) ([]section.Section, [
 		return nil, nil, err
 	}
 	settings, readable := d.readConfig(ctx)
-	var commands, seats, live section.Section
+	var commands, ci, seats, live section.Section
 	if d.client != nil && readable {
-		commands = d.commands(ctx)
+		commands, ci = d.commands(ctx), d.compareWithCI(ctx)
 	}
 	var answered []string
 	if how.Live && readable {
@@ -65,7 +65,7 @@ func Examine(ctx context.Context, dir string, how Options) ([]section.Section, [
 	if readable && len(d.survey.Terms.Agents) > 0 {
 		seats = d.seats(answered)
 	}
-	return section.Filled(repository, settings, d.agents(ctx), seats, live, commands, state), d.survey.Terms.Agents, ctx.Err()
+	return section.Filled(repository, settings, d.agents(ctx), seats, live, commands, ci, state), d.survey.Terms.Agents, ctx.Err()
 }
 
 func (d *doctor) openRepository(ctx context.Context, dir string) section.Section {

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ func (d *doctor) commands(ctx context.Context) section.Section {
 	if facts := d.needsApproval(); len(facts) > 0 && d.client.MayRequest() == nil {
 		d.approved = d.Approve(facts)
 	}
-	unrun := slices.Concat(c.Setup, c.Gates, c.FinalGates)
+	unrun := slices.Concat(c.Setup, c.Gates, c.FinalGates, c.Teardown)
 	if head, err := d.client.Site.Repo.Resolve(ctx, "HEAD"); d.approved && err == nil && len(c.Setup)+len(c.Gates) > 0 {
 		d.rehearse(ctx, &s, head)
 		unrun = c.FinalGates
@@ -52,7 +53,7 @@ func (d *doctor) needsApproval() []approval.Fact {
 	if len(c.Setup)+len(c.Gates) == 0 && !calls {
 		return nil
 	}
-	shown := []approval.Kind{approval.Setup, approval.Gates, approval.CopiedIn, approval.Environment}
+	shown := []approval.Kind{approval.Setup, approval.Teardown, approval.Gates, approval.CopiedIn, approval.Environment}
 	if calls {
 		shown = append(shown, approval.Agents)
 	}
@@ -73,7 +74,9 @@ func (d *doctor) rehearse(ctx context.Context, s *section.Section, head string) 
 				"%s is red at HEAD", approval.Exact(g.Command))
 		}
 	}
-	if err != nil {
+	if _, failed := errors.AsType[*perform.TeardownError](err); failed {
+		s.Add(section.Bad, err.Error(), "the teardown failed")
+	} else if err != nil {
 		s.Add(section.Bad, "see that "+d.env.StateHome()+" can be written, or set XDG_STATE_HOME", "no worktree could be prepared: %v", err)
 	}
 }
