@@ -66,7 +66,7 @@ func (t *try) rescue() (rescued, error) {
 		return saved, fmt.Errorf("cannot save the work, which stays in %s: %w", job.Result.Paths[0], err)
 	}
 	if err := GiveUp(t.ctx, t.Site, claim); err != nil {
-		t.warn("%s: %v", job.Name, err)
+		t.warn("%v", err)
 	}
 	return saved, nil
 }

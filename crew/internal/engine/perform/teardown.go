@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/repo/site"
@@ -113,15 +114,18 @@ func (t *try) end() (ledger.Result, error) {
 		return t.res, err
 	}
 	if err := tearDown(t.ctx, t.Site, t.claim); err != nil {
-		t.warn("%s: %v", t.Name, err)
+		t.warn("%v", err)
 	}
 	return t.res, nil
 }
 
-// warn adds an alarm to the run's decisions.
+// warn adds an alarm to the run's decisions, unless they have it already.
 func (t *try) warn(format string, args ...any) {
+	warning := text.Line(fmt.Sprintf(format, args...))
 	_ = t.journal.Update(func(tx *ledger.Tx) error { // a journal that cannot be written fails the try's result too
-		tx.Add(&ledger.RunNoted{Alarm: true, Text: text.Line(fmt.Sprintf(format, args...))})
+		if !slices.ContainsFunc(tx.Run.Decisions, func(d ledger.Decision) bool { return d.Text == warning }) {
+			tx.Add(&ledger.RunNoted{Alarm: true, Text: warning})
+		}
 		return nil
 	})
 }
