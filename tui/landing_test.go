@@ -32,7 +32,7 @@ func TestLandAsksAgainIfMoreWasIntegrated(t *testing.T) {
 	s.expectOnMain("README")
 
 	// The user's own commit is merged in and gated, which needs no new question.
-	s.run("touch mine && git add mine && git commit -qm mine")
+	s.run(": >mine && git add mine && git commit -qm mine")
 	c.press("y\n", "Landed on main", "exit 0")
 	s.expectOnMain("README T1.txt T2.txt mine")
 }

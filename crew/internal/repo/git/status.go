@@ -104,13 +104,13 @@ func (r *Repo) Ignored(ctx context.Context, patterns ...string) ([]string, error
 
 // Fingerprint is a cheap picture of a checkout, to tell later whether anything changed in it.
 type Fingerprint struct {
-	Head   string  `json:"head"`
-	Branch string  `json:"branch,omitempty"`
-	Files  []Stamp `json:"files,omitempty"`
+	Head   string      `json:"head"`
+	Branch string      `json:"branch,omitempty"`
+	Files  []DirtyFile `json:"files,omitempty"`
 }
 
-// Stamp is an uncommitted path as it stood.
-type Stamp struct {
+// DirtyFile is an uncommitted path as it stood.
+type DirtyFile struct {
 	Path    string `json:"path"`
 	Status  string `json:"status"`
 	Size    int64  `json:"size,omitempty"`
@@ -126,18 +126,18 @@ func (r *Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 			continue
 		}
 		// JSON would change bytes that are not UTF-8, and the path would then differ from itself.
-		stamp := Stamp{Path: strings.ToValidUTF8(s.path, "?"), Status: s.code}
+		file := DirtyFile{Path: strings.ToValidUTF8(s.path, "?"), Status: s.code}
 		if info, err := os.Lstat(filepath.Join(r.Root, s.path)); err == nil {
-			stamp.Size, stamp.ModTime = info.Size(), info.ModTime().UnixNano()
+			file.Size, file.ModTime = info.Size(), info.ModTime().UnixNano()
 		}
-		f.Files = append(f.Files, stamp)
+		f.Files = append(f.Files, file)
 	}
 	return f, err
 }
 
 // Since returns the paths that changed after earlier, led by "HEAD" if that moved or switched branch.
 func (f Fingerprint) Since(earlier Fingerprint) []string {
-	balance := map[Stamp]int{}
+	balance := map[DirtyFile]int{}
 	for _, s := range f.Files {
 		balance[s]++
 	}
