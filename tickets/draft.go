@@ -87,6 +87,9 @@ func (d Draft) body() string {
 	return strings.Join(parts, "\n")
 }
 
+// CheckAliases refuses a YAML document whose aliases make it larger than a ticket file may be.
+func CheckAliases(document *yaml.Node) error { return form.CheckSize(document) }
+
 // UnmarshalYAML implements yaml.Unmarshaler. It refuses unknown keys.
 func (d *Draft) UnmarshalYAML(node *yaml.Node) error {
 	r := reader{faults: &form.Faults{Name: "ticket"}, lines: map[string]int{}}

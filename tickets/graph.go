@@ -9,7 +9,8 @@ import (
 	"github.com/foreman/foreman/tickets/text"
 )
 
-const maxTickets = 2000
+// MaxTickets is the most tickets that a run can hold.
+const MaxTickets = 2000
 
 // graph holds, for each ticket's position, the positions of those in its after.
 // Ids that are not in the list are left out.
@@ -100,7 +101,7 @@ func Check(existing, added []Ticket) error {
 			at[foldID(t.ID)], all = len(all), append(all, t)
 		}
 	}
-	if len(all) > maxTickets {
+	if len(all) > MaxTickets {
 		faults.Name = "tickets"
 		faults.Add(0, "%d are over the limit of 2,000 in a run; add the rest to a later run", len(all))
 		return faults.Err()

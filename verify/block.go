@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/foreman/foreman/tickets"
 )
 
 // ErrNoBlock means that a reply has no fenced yaml block.
@@ -47,6 +49,9 @@ func Block[T any](reply string) (T, error) {
 	}
 	if err := dec.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || more.Content[0].Tag != "!!null") {
 		return zero, errors.New("the yaml block goes on after its first document; remove the --- line and check the indentation")
+	}
+	if err := tickets.CheckAliases(&doc); err != nil {
+		return zero, fmt.Errorf("the yaml block is too large: %w", err)
 	}
 	root, known := doc.Content[0], keys == nil
 	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {

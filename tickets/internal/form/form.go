@@ -23,7 +23,6 @@ const (
 	noBreakSpace = "\u00a0" // pasted from a web page, it looks like a space
 
 	maxFaults = 20
-	maxValues = MaxFile // more than a file can hold, unless aliases multiply them
 )
 
 // Faults collects what is wrong with one input.
@@ -53,7 +52,6 @@ func Quote(s string) string { return strconv.Quote(text.Clip(s, 120)) }
 type document struct {
 	faults *Faults
 	lines  []string // the source, when it is known
-	values int
 }
 
 // Value is a part of a document. Its readers record faults and return zero values.
@@ -81,9 +79,19 @@ func Read(src string, faults *Faults) Value {
 		root = yaml.Node{}
 	}
 	if len(root.Content) == 0 {
-		return Value{doc: doc, node: &yaml.Node{Tag: "!!null"}, line: 1}
+		return doc.empty()
 	}
-	return Value{doc: doc}.child("", root.Content[0])
+	return doc.top(root.Content[0])
+}
+
+func (d *document) empty() Value { return Value{doc: d, node: &yaml.Node{Tag: "!!null"}, line: 1} }
+
+func (d *document) top(node *yaml.Node) Value {
+	if err := CheckSize(node); err != nil {
+		d.faults.Add(0, "%v", err)
+		return d.empty()
+	}
+	return Value{doc: d}.child("", node)
 }
 
 // syntax reports the first line that makes the source fail as it did. The
@@ -122,7 +130,7 @@ func indexes(n int) []int {
 
 // Of wraps a node that was parsed elsewhere.
 func Of(node *yaml.Node, faults *Faults) Value {
-	return Value{doc: &document{faults: faults}}.child("", node)
+	return (&document{faults: faults}).top(node)
 }
 
 func (v Value) child(key string, node *yaml.Node) Value {
@@ -212,10 +220,6 @@ func (v Value) Items() []Value {
 	}
 	if !v.IsList() {
 		return []Value{v}
-	}
-	if v.doc.values += len(v.node.Content); v.doc.values > maxValues {
-		v.Fail("aliases expand to more than %d values", maxValues)
-		return nil
 	}
 	var items []Value
 	for _, node := range v.node.Content {
