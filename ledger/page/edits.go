@@ -1,10 +1,12 @@
 package page
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets"
 )
 
 // Edit is one thing that a person changed in a block. It is only a request.
@@ -29,8 +31,9 @@ const (
 	SetAfter    EditKind = "after"
 	Cancel      EditKind = "cancel"
 	Retry       EditKind = "retry"
-	Remove      EditKind = "remove" // a ticket's row is gone, or with no Ticket, other lines
-	Stray       EditKind = "stray"  // text that asks for nothing
+	Remove      EditKind = "remove"   // a ticket's row is gone, or with no Ticket, other lines
+	Stray       EditKind = "stray"    // text that asks for nothing
+	Overflow    EditKind = "overflow" // the lines from the first one that is more than a run can hold
 )
 
 // Edits compares the block with the run as it was at the block's revision. Spacing,
@@ -49,7 +52,7 @@ func (b *Block) Edits(was *ledger.Run) []Edit {
 		delete(missing, fold(w.String()))
 	}
 	// Untouched rows are claimed first, so that a changed copy of one is not taken for it.
-	lines, seen := strings.Split(b.body, "\n"), map[*ledger.Ticket]int{}
+	lines, seen := numbered(b.body), map[*ledger.Ticket]int{}
 	for i, line := range lines {
 		if t := rows[fold(line)]; t != nil && seen[t] == 0 {
 			seen[t] = i + 1
@@ -58,7 +61,9 @@ func (b *Block) Edits(was *ledger.Run) []Edit {
 
 	var edits []Edit
 	var strays [][]string // adjacent lines stay together
-	inTasks, straying := false, false
+	var overflow strings.Builder
+	strayLines := 0
+	inTasks, straying, room := false, false, tickets.MaxTickets-len(was.Tickets)
 	for i, line := range lines {
 		if rule(line) {
 			continue
@@ -79,9 +84,12 @@ func (b *Block) Edits(was *ledger.Run) []Edit {
 		case t != nil && (seen[t] == i+1 || seen[t] == 0 && fits):
 			seen[t] = i + 1
 			edits = append(edits, changes(t, row, line)...)
-		case t == nil && fits && len(row) > colTask:
-			edits = append(edits, addition(row, line)...)
+		case t == nil && fits && len(row) > colTask && room > 0:
+			edits, room = append(edits, addition(row, line)...), room-1
+		case t == nil && fits && len(row) > colTask, overflow.Len() > 0, strayLines == tickets.MaxTickets:
+			overflow.WriteString(line + "\n")
 		default:
+			strayLines++
 			if !straying {
 				strays = append(strays, nil)
 			}
@@ -95,6 +103,9 @@ func (b *Block) Edits(was *ledger.Run) []Edit {
 	for _, group := range strays {
 		edits = append(edits, Edit{Kind: Stray, Text: strings.Join(group, "\n")})
 	}
+	if overflow.Len() > 0 {
+		edits = append(edits, Edit{Kind: Overflow, Text: strings.TrimSpace(overflow.String())})
+	}
 	for _, t := range was.Tickets {
 		if seen[t] == 0 {
 			edits = append(edits, Edit{Kind: Remove, Ticket: t.ID})
@@ -106,6 +117,19 @@ func (b *Block) Edits(was *ledger.Run) []Edit {
 		}
 	}
 	return edits
+}
+
+// numbered yields a text's lines with their positions.
+func numbered(s string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		i := 0
+		for line := range strings.SplitSeq(s, "\n") {
+			if !yield(i, line) {
+				return
+			}
+			i++
+		}
+	}
 }
 
 // heads reports whether a row opens the Tasks table. Under any other header no cell's meaning is sure.

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,13 +13,14 @@ import (
 // ever shown, and its fields are safe for a terminal.
 type Row struct {
 	ID    string
-	State string // the cell's leading word in UPPER_SNAKE, untranslated; it may be empty
+	State string // one word of the cell in UPPER_SNAKE, untranslated; it may be empty
 	Text  string // the other cells
 }
 
 var (
 	stateHeaders = strings.Fields("status state estado état etat statut stato stan durum статус 状态 狀態 状態 상태")
 	otherTopics  = strings.Fields("PLAN ROUTING ATTEMPTS")
+	stateLabels  = strings.Fields("VERIFY VERIFIER VERIFICATION VERDICT REVIEW RESULT STATUS STATE GATE GATES TESTS CI QA")
 
 	// With no header, only its word tells a state from a seat or a goal.
 	stateWords = strings.Fields(`PROPOSED PENDING DISPATCHED VERIFYING VERIFIED INTEGRATED LANDED REPORTED NEEDS_USER
@@ -28,23 +30,31 @@ var (
 
 // External returns the task rows outside the markers, in file order: those of any
 // table with a status column, and the pipe-separated lines under a Tasks heading.
-func External(data []byte) (rows []Row) {
-	blocks, sure, _ := scan(data)
-	enc := encodingOf(data)
-	from := enc.mark
-	for _, b := range append(blocks, Block{start: sure}) {
-		if from < b.start {
-			rows = append(rows, taskRows(strings.Split(enc.decode(data[from:b.start]), "\n"))...)
+func External(data []byte) []Row { return slices.Collect(ExternalSeq(data)) }
+
+// ExternalSeq yields what External returns, and reads no further than its caller asks.
+func ExternalSeq(data []byte) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		blocks, sure, _ := scan(data)
+		enc := encodingOf(data)
+		from := enc.mark
+		for _, b := range append(blocks, Block{start: sure}) {
+			if from < b.start && !taskRows(enc.decode(data[from:b.start]), yield) {
+				return
+			}
+			from = b.end
 		}
-		from = b.end
 	}
-	return rows
 }
 
-func taskRows(lines []string) (rows []Row) {
-	topic, fenced := "", false
+// taskRows reports whether yield took all the rows of the text.
+func taskRows(rest string, yield func(Row) bool) bool {
+	topic, fenced, more := "", false, true
 	id, state := 0, -1 // columns, which hold until the next header or heading: rows get stranded after prose
-	for i, line := range lines {
+	for rest != "" && more {
+		var line string
+		line, rest, _ = strings.Cut(rest, "\n")
+		next, _, _ := strings.Cut(rest, "\n")
 		line = strings.TrimSpace(line)
 		fenced = fenced != strings.HasPrefix(line, "```")
 		row := cells(line)
@@ -52,22 +62,23 @@ func taskRows(lines []string) (rows []Row) {
 		switch {
 		case strings.HasPrefix(line, "#") && row == nil && !fenced:
 			topic, id, state = leadingWord(line), 0, -1
-		case len(row) < 2 || rule(line) || slices.Contains(otherTopics, topic) || fenced && topic != "TASKS":
-		case header >= 0 || i+1 < len(lines) && underlines(lines[i+1]):
+		case len(row) == 0 || rule(line) || slices.Contains(otherTopics, topic) || fenced && topic != "TASKS":
+		case len(row) > 1 && (header >= 0 || underlines(next)):
 			id, state = slices.IndexFunc(row, func(c string) bool { return strings.EqualFold(bare(c), "id") }), header
 			if id < 0 && state == 0 {
 				id = 1
 			}
 			id = max(id, 0)
 		case state >= 0 && max(id, state) < len(row):
-			rows = append(rows, external(row, id, state))
-		case topic == "TASKS":
-			rows = append(rows, external(row, 0, 1+slices.IndexFunc(row[1:], func(c string) bool {
-				return slices.Contains(stateWords, leadingWord(c))
+			more = yield(external(row, id, state))
+		case topic == "TASKS" && len(row) > 1 || state >= 0 && strings.HasPrefix(line, "|"):
+			// There is no header, or a cell is missing, so only its word tells which cell is the state.
+			more = yield(external(row, 0, 1+slices.IndexFunc(row[1:], func(c string) bool {
+				return slices.Contains(stateWords, stateWord(c))
 			})))
 		}
 	}
-	return rows
+	return more
 }
 
 func underlines(line string) bool {
@@ -84,13 +95,25 @@ func external(row []string, id, state int) Row {
 	}
 	for i, c := range row {
 		if i == state && i != id {
-			r.State = text.Clip(leadingWord(c), cellBytes)
+			r.State = text.Clip(stateWord(c), cellBytes)
 		} else if i != id && !blank(c) {
 			rest = append(rest, c)
 		}
 	}
 	r.ID, r.Text = text.Clip(text.Line(r.ID), cellBytes), text.Clip(text.Line(strings.Join(rest, " · ")), 4*cellBytes)
 	return r
+}
+
+// stateWord is a cell's leading word or, in a cell such as "verify FAIL", the state that follows a label.
+func stateWord(cell string) string {
+	word := leadingWord(cell)
+	if slices.Contains(stateLabels, word) {
+		_, rest, _ := strings.Cut(strings.ToUpper(cell), word)
+		if next := leadingWord(rest); slices.Contains(stateWords, next) {
+			return next
+		}
+	}
+	return word
 }
 
 func leadingWord(s string) string {

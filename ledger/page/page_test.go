@@ -241,3 +241,41 @@ func BenchmarkRender(b *testing.B) {
 		Put(data, only(b, data), r)
 	}
 }
+
+func TestExternalStatesAndShortRows(t *testing.T) {
+	got := External([]byte(`| ID | Task | Status |
+|---|---|---|
+| X1 | a | verify FAIL, redone |
+| X2 | b | VERDICT: PASS_WITH_NOTES |
+| X3 | c | review by the team |
+| X4 | done |
+| X5 | e |
+| X6 |
+`))
+	want := []Row{{"X1", "FAIL", "a"}, {"X2", "PASS_WITH_NOTES", "b"}, {"X3", "REVIEW", "c"}, {"X4", "DONE", ""}, {"X5", "", "e"}, {"X6", "", ""}}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %+q", got)
+	}
+}
+
+// Whatever is typed in or around a block, reading it does not panic, and rendering it again leaves no edit.
+func FuzzPage(f *testing.F) {
+	run := sample(3, "x")
+	page := Put([]byte("## Tasks\n| ID | Status |\n|---|---|\n| X1 | DONE |\n"), nil, run)
+	f.Add(page)
+	f.Add(bytes.ReplaceAll(page, []byte("T1"), []byte("| \\| `T9")))
+	f.Add(append([]byte("\xff\xfe"), page...))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, row := range External(data) {
+			if all := row.ID + row.State + row.Text; strings.ContainsAny(all, "\x1b\n") {
+				t.Errorf("a row holds a control character: %q", all)
+			}
+		}
+		if blocks, err := Blocks(data); err == nil && len(blocks) == 1 {
+			blocks[0].Edits(run)
+			if again := only(t, Put(data, &blocks[0], run)); again.Edited {
+				t.Error("a block that was just rendered reads as edited")
+			}
+		}
+	})
+}

@@ -4,6 +4,7 @@ package pagesync
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/ledger/page"
+	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/text"
 )
 
@@ -48,6 +50,8 @@ func Ensure(checkout string) error {
 	return renameio.WriteFile(path, []byte(ignore), 0o644, renameio.WithTempDir(dir))
 }
 
+var errTooManyRows = errors.New("its external rows are over the limit of 2,000, so the rest are not shown; move finished ones to another file")
+
 // Read returns a checkout's page, safe for a terminal, and its external rows. It
 // changes nothing. A missing page is empty. Any error is a *Warning, and with
 // broken markers the text and the rows before them come with it.
@@ -57,10 +61,18 @@ func Read(checkout string) (string, []page.Row, error) {
 	if err == nil {
 		_, err = page.Blocks(c.data)
 	}
+	var rows []page.Row
+	for row := range page.ExternalSeq(c.data) {
+		if len(rows) == tickets.MaxTickets {
+			err = cmp.Or(err, errTooManyRows)
+			break
+		}
+		rows = append(rows, row)
+	}
 	if err != nil {
 		err = &Warning{path, err}
 	}
-	return text.Plain(page.Text(c.data)), page.External(c.data), err
+	return text.Plain(page.Text(c.data)), rows, err
 }
 
 // Sync records the edits on the page of j's checkout, then renders j's run on it.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
@@ -33,7 +34,10 @@ func pickUp(store *ledger.Store, b page.Block) error {
 			return err
 		}
 	}
-	p := &pickup{block: b, from: from, edits: b.Edits(was)}
+	p := &pickup{block: b, from: from, edits: b.Edits(was), typed: map[string]bool{}}
+	for _, e := range p.edits {
+		p.typed[strings.ToLower(e.Ticket)] = true
+	}
 	if len(p.edits) == 0 {
 		return nil
 	}
@@ -68,6 +72,7 @@ type pickup struct {
 	block page.Block
 	from  *ledger.Run // the block's run, as it is now
 	edits []page.Edit
+	typed map[string]bool // the ids in those edits, in lower case
 
 	tx   *ledger.Tx
 	read map[string][]string // the edits that are recorded already
@@ -90,8 +95,8 @@ func (p *pickup) record(tx *ledger.Tx) error {
 	if i := slices.IndexFunc(todo, func(e page.Edit) bool { return p.rank(e) > 0 }); i >= 0 {
 		proposals = i
 	}
-	// A row may come after one further down, so proposals are tried until none more succeeds.
-	waiting, rest := todo[:proposals], todo[proposals:]
+	// One proposal may be possible only after another, so they are tried until none more succeeds.
+	waiting, rest := inOrder(todo[:proposals]), todo[proposals:]
 	for before := len(waiting) + 1; len(waiting) < before; {
 		before = len(waiting)
 		waiting = slices.DeleteFunc(waiting, func(e page.Edit) bool {
@@ -139,8 +144,8 @@ func (p *pickup) rank(e page.Edit) int {
 func (p *pickup) receipt(e page.Edit) *ledger.EditRead {
 	subject, value := strings.ToLower(e.Ticket), slices.Concat(e.WriteSet, e.After)
 	switch e.Kind {
-	case page.Stray:
-		subject = digest([]byte(strings.Join(strings.Fields(e.Text), "")))
+	case page.Stray, page.Overflow:
+		subject = digest([]byte(strings.Map(withoutSpace, e.Text)))
 	case page.Add:
 		task := digest([]byte(e.Task))
 		subject, value = cmp.Or(subject, task), append(value, task)
@@ -149,11 +154,45 @@ func (p *pickup) receipt(e page.Edit) *ledger.EditRead {
 	return &ledger.EditRead{Key: fmt.Sprintf("%s@%d %s %s", p.block.Run, p.block.Rev, e.Kind, subject), Value: value}
 }
 
+func withoutSpace(r rune) rune {
+	if unicode.IsSpace(r) {
+		return -1
+	}
+	return r
+}
+
+// inOrder puts each edit after those of the rows that it waits for, and otherwise keeps the order.
+func inOrder(edits []page.Edit) (ordered []page.Edit) {
+	rows, visited := map[string]int{}, make([]bool, len(edits))
+	for i, e := range slices.Backward(edits) {
+		rows[strings.ToLower(e.Ticket)] = i
+	}
+	var visit func(int)
+	visit = func(i int) {
+		if visited[i] {
+			return
+		}
+		visited[i] = true
+		for _, id := range ids(edits[i].After) {
+			if j, ok := rows[strings.ToLower(id)]; ok && edits[j].Kind == page.Add {
+				visit(j)
+			}
+		}
+		ordered = append(ordered, edits[i])
+	}
+	for i := range edits {
+		visit(i)
+	}
+	return ordered
+}
+
 // perform adds all of an edit's events or, with the reason, none.
 func (p *pickup) perform(e page.Edit) error {
 	switch {
 	case e.Kind == page.Stray:
 		return errors.New("only a new row, a write set, an after, or a state of cancel or retry means anything")
+	case e.Kind == page.Overflow:
+		return errors.New("these lines are over the limit of 2,000 tickets in a run; add them to a later run")
 	case e.Kind == page.Add && strings.ContainsRune(e.Text, utf8.RuneError):
 		return errors.New("the row is not UTF-8 text; save the file as UTF-8")
 	case e.Kind == page.Add:

@@ -122,7 +122,7 @@ func TestEditsBecomeRequestsExactlyOnce(t *testing.T) {
 		tableEnd, "| N1 | | Comes second | n.go | N2 |\n| N2 | PENDING | Comes first | m.go |\n| | | Has no id | o.go |\n"+tableEnd)
 	page := d.sync()
 	const want = "T1 PENDING [t1.go]; T2 PENDING [t2.go] then [t2.go x/a.go x/b.go][T1]; T3 CANCELLED [t3.go]; " +
-		"N2 PROPOSED [m.go]; T5 PROPOSED [o.go]; N1 PROPOSED [n.go][N2]"
+		"N2 PROPOSED [m.go]; N1 PROPOSED [n.go][N2]; T6 PROPOSED [o.go]"
 	d.wantTickets(want)
 	if n := d.run().Ticket("N1"); n.Title != "Comes second" || strings.TrimSpace(n.Body) != "Comes second" {
 		t.Errorf("N1 is %+v", n.Ticket)

@@ -47,6 +47,10 @@ func (p *pickup) add(e page.Edit) error {
 // propose also serves a closed run, which takes no requests but hands its proposals to the next.
 func (p *pickup) propose(t tickets.Ticket) error {
 	origin := ledger.Origin{Source: source}
+	if p.standsAlone(t) {
+		p.tx.Add(&ledger.TicketProposed{Ticket: t, Origin: origin})
+		return nil
+	}
 	if p.tx.Run.Open() {
 		return sched.Propose(p.tx, []tickets.Ticket{t}, origin)
 	}
@@ -60,11 +64,19 @@ func (p *pickup) propose(t tickets.Ticket) error {
 	return err
 }
 
+// standsAlone reports whether a ticket can join the run with no check of the whole graph, which
+// would make a long paste slow. Nothing waits for a new ticket yet, so it can close no cycle.
+func (p *pickup) standsAlone(t tickets.Ticket) bool {
+	run := p.tx.Run
+	return run.Ticket(t.ID) == nil && len(run.Tickets) < tickets.MaxTickets &&
+		!slices.ContainsFunc(t.After, func(id string) bool { return run.Ticket(id) == nil })
+}
+
 // freeID returns an id of the form T7 that neither a ticket nor another row has.
 func (p *pickup) freeID() string {
 	for n := len(p.tx.Run.Tickets) + 1; ; n++ {
 		id := "T" + strconv.Itoa(n)
-		if p.tx.Run.Ticket(id) == nil && !slices.ContainsFunc(p.edits, func(e page.Edit) bool { return strings.EqualFold(e.Ticket, id) }) {
+		if p.tx.Run.Ticket(id) == nil && !p.typed[strings.ToLower(id)] {
 			return id
 		}
 	}
