@@ -87,7 +87,7 @@ func tally(t *ledger.Ticket, record func(*ledger.Attempt) *Record) {
 	r := record(first)
 	r.Tickets, r.Usage = r.Tickets+1, r.Usage.Plus(t.Usage())
 	if !integrated.IsZero() {
-		r.Integrated, r.times = r.Integrated+1, append(r.times, integrated.Sub(first.Started))
+		r.Integrated, r.times = r.Integrated+1, append(r.times, max(integrated.Sub(first.Started), 0))
 		if !failed {
 			r.FirstTry++
 		}

@@ -165,9 +165,10 @@ type Result struct {
 	Changes  []verify.Change `json:"changes,omitempty"`  // against the job's base
 
 	// The commit check. An integration or a revert that conflicts sets Paths too.
-	Paths  []string      `json:"paths,omitempty"`  // those that the fault is about
-	Flags  []verify.Flag `json:"flags,omitempty"`  // signs that tests were weakened
-	Inline []string      `json:"inline,omitempty"` // source files with new tests, which the red proof cannot part from their code
+	Paths    []string      `json:"paths,omitempty"`    // those that the fault is about
+	Unlisted int           `json:"unlisted,omitempty"` // how many more there are than Paths holds
+	Flags    []verify.Flag `json:"flags,omitempty"`    // signs that tests were weakened
+	Inline   []string      `json:"inline,omitempty"`   // source files with new tests, which the red proof cannot part from their code
 
 	// Work, and a workflow's call that writes.
 	Touched   []string `json:"touched,omitempty"`   // what changed meanwhile in the user's own checkout

@@ -64,6 +64,9 @@ type Exit struct {
 // OK reports whether the process ended by itself with status 0.
 func (e Exit) OK() bool { return e.End == Exited && e.Code == 0 }
 
+// Took returns how long the process ran. It is never negative, though the clock was set back meanwhile.
+func (e Exit) Took() time.Duration { return max(e.Ended.Sub(e.Started), 0) }
+
 // Info is what a viewer can know about a step.
 type Info struct {
 	Format  string

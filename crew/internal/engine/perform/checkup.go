@@ -60,7 +60,7 @@ func Rehearse(ctx context.Context, s *site.Site, terms *ledger.Terms, commit str
 			return ran, err
 		}
 		tail := strings.TrimSpace(e.tail(name) + "\n" + exit.Detail)
-		ran = append(ran, ledger.Gate{Command: command, Exit: exit.Code, Tail: tail, Took: exit.Ended.Sub(exit.Started)})
+		ran = append(ran, ledger.Gate{Command: command, Exit: exit.Code, Tail: tail, Took: exit.Took()})
 		if kind == runner.Setup && !exit.OK() {
 			break
 		}

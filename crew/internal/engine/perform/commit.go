@@ -65,7 +65,7 @@ func (t *try) inspect(commit string) error {
 		return faultf(ledger.EmptyDiff, "it changed nothing, and an empty diff is no delivery")
 	}
 	if outside := verify.Outside(t.ticket().WriteSet, changes); len(outside) > 0 {
-		t.res.Paths = listed(outside)
+		t.notePaths(outside)
 		return faultf(ledger.OutOfScope, "it changed %s outside the write set", text.Count(len(outside), "path"))
 	}
 	if err := t.flag(commit); err != nil {

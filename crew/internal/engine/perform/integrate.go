@@ -105,7 +105,7 @@ func (t *try) mergeTarget(tip string) (string, error) {
 // merged returns the tree of a merge, or a fault if it has conflicts.
 func (t *try) merged(m git.Merged, err error) (string, error) {
 	if err == nil && len(m.Conflicts) > 0 {
-		t.res.Paths = listed(m.Conflicts)
+		t.notePaths(m.Conflicts)
 		err = faultf(ledger.Conflict, "it conflicts with the run branch in %s", strings.Join(t.res.Paths, ", "))
 	}
 	return m.Tree, err

@@ -200,6 +200,12 @@ func (t *try) salvage(begun start, left string) (tree, commit string, err error)
 	return tree, commit, err
 }
 
+// notePaths records the paths that a fault is about.
+func (t *try) notePaths(paths []string) {
+	t.res.Paths = listed(paths)
+	t.res.Unlisted = len(paths) - len(t.res.Paths)
+}
+
 func listed[T any](items []T) []T { return items[:min(len(items), maxListed)] }
 
 // awaitUser waits until the user ends their takeover. Not even a cancel takes the workspace away before that.

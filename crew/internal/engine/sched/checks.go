@@ -62,7 +62,7 @@ func (c *core) passed(t *ledger.Ticket, res *ledger.Result) bool {
 		if widenedOver(t, res) {
 			c.restartChecks(t, t.Last().Accepted, false)
 		} else {
-			c.fail(t, reason(res.Fault, "it changed %s, outside its write set", list(res.Paths)))
+			c.fail(t, reason(res.Fault, "it changed %s, outside its write set", faultPaths(res)))
 		}
 	case ledger.SnapshotGone:
 		c.requeue(t, ledger.Reason{Code: res.Fault, Text: cause(res)})

@@ -88,7 +88,7 @@ func (c *core) afterIntegration(j *ledger.Job) {
 		c.Add(&ledger.TicketUndoing{Ticket: t.ID, GiveUp: true}, &ledger.RunNoted{Text: t.ID + ": " + why.Text, Alarm: true})
 		c.move(t, ledger.Integrated, why)
 	case why.Code == ledger.Conflict:
-		c.conflict(c.Run.Ticket(j.Picks[0].Ticket), res.Paths)
+		c.conflict(c.Run.Ticket(j.Picks[0].Ticket), res)
 	case why.Code == ledger.GateRed || why.Code == ledger.SetupFailed:
 		c.fail(c.Run.Ticket(j.Picks[0].Ticket), why)
 	default:

@@ -3,6 +3,7 @@ package sched
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/foreman/foreman/ledger"
@@ -53,7 +54,7 @@ func cause(res *ledger.Result) string {
 		ledger.SessionLost:     "its conversation is gone",
 		ledger.Stopped:         "it was interrupted",
 		ledger.EmptyDiff:       "it changed nothing",
-		ledger.Conflict:        "there is a conflict in " + cmp.Or(list(res.Paths), "the change"),
+		ledger.Conflict:        "there is a conflict in " + cmp.Or(faultPaths(res), "the change"),
 		ledger.HookRejected:    "a commit hook rejected the change",
 		ledger.MessageRejected: "a commit hook rejected the message",
 		ledger.SigningFailed:   "git could not sign the commit",
@@ -264,3 +265,8 @@ func clause(s string) string {
 }
 
 func list(items []string) string { return text.List(items, 5) }
+
+// faultPaths names the first paths that a fault is about, and counts the rest, even those that the result does not hold.
+func faultPaths(res *ledger.Result) string {
+	return list(slices.Concat(res.Paths, make([]string, res.Unlisted)))
+}

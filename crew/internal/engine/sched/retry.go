@@ -100,8 +100,8 @@ func (c *core) fail(t *ledger.Ticket, why ledger.Reason) {
 	}
 }
 
-func (c *core) conflict(t *ledger.Ticket, paths []string) {
-	why := ledger.Reason{Code: ledger.Conflict, Text: "it conflicts with the run branch in " + list(paths)}
+func (c *core) conflict(t *ledger.Ticket, res *ledger.Result) {
+	why := ledger.Reason{Code: ledger.Conflict, Text: "it conflicts with the run branch in " + faultPaths(res)}
 	if uncountedEndings(t, ledger.Conflict) < maxConflicts {
 		c.requeue(t, why)
 	} else {

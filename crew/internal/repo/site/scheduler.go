@@ -13,6 +13,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/base/refuse"
+	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 	"github.com/foreman/foreman/crew/internal/runner/local/step"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
@@ -147,7 +148,9 @@ func (s *Site) Follow(ctx context.Context, j *ledger.Journal, done func(*ledger.
 	defer func() { cancel(nil); <-tended }() // or it could start a scheduler behind the caller's back
 	go func() {
 		defer close(tended)
-		if err := s.Tend(ctx, j); err != nil {
+		if pid := s.Scheduler(); pid != 0 && proc.Suspended(pid) {
+			cancel(refuse.Guard("the scheduler is suspended, so it cannot act. What you asked for is recorded; let it go on with: kill -CONT %d", pid))
+		} else if err := s.Tend(ctx, j); err != nil {
 			cancel(err)
 		}
 	}()

@@ -24,6 +24,7 @@ type process struct {
 	ID
 	parent, session int
 	dead            bool // only its exit status is left
+	suspended       bool // by SIGSTOP or the like
 	loading         bool // in the middle of exec, when its environment reads as empty
 }
 
@@ -40,6 +41,12 @@ func Identify(pid int) (ID, error) {
 func (id ID) Alive() bool {
 	p, err := lookup(id.PID)
 	return err == nil && p.ID == id && !p.dead
+}
+
+// Suspended reports whether the process with that pid was stopped by a signal, and waits for SIGCONT.
+func Suspended(pid int) bool {
+	p, err := lookup(pid)
+	return err == nil && p.suspended
 }
 
 // Signal sends the signals in order. A process that is gone gets none, and

@@ -35,15 +35,16 @@ func lookup(pid int) (process, error) {
 }
 
 func fromRow(row *unix.KinfoProc) process {
-	const zombie = 5 // SZOMB
+	const stopped, zombie = 4, 5 // SSTOP, SZOMB
 	pid := int(row.Proc.P_pid)
 	session, _ := unix.Getsid(pid)
 	return process{
 		// The start is a date, so it differs between boots by itself.
-		ID:      ID{PID: pid, Start: row.Proc.P_starttime.Nano()},
-		parent:  int(row.Eproc.Ppid),
-		session: session,
-		dead:    row.Proc.P_stat == zombie,
+		ID:        ID{PID: pid, Start: row.Proc.P_starttime.Nano()},
+		parent:    int(row.Eproc.Ppid),
+		session:   session,
+		dead:      row.Proc.P_stat == zombie,
+		suspended: row.Proc.P_stat == stopped,
 	}
 }
 

@@ -102,8 +102,9 @@ func parseStat(pid int, stat []byte) (process, error) {
 		parent:  int(number(parent)),
 		session: int(number(session)),
 		// A process whose first thread has exited shows as a zombie while the others run.
-		dead:    (fields[0] == "Z" || fields[0] == "X") && number(threads) <= 1,
-		loading: number(code) == 0 && number(flags)&(exiting|kernelThread) == 0,
+		dead:      (fields[0] == "Z" || fields[0] == "X") && number(threads) <= 1,
+		suspended: fields[0] == "T",
+		loading:   number(code) == 0 && number(flags)&(exiting|kernelThread) == 0,
 	}, nil
 }
 

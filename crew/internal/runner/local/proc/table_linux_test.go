@@ -19,7 +19,7 @@ func TestParseStat(t *testing.T) {
 		"first thread gone": {"Z", 4, 3, 0, false, false},
 	} {
 		got, err := parseStat(42, fmt.Appendf(nil, format, c.state, c.flags, c.threads, c.code))
-		want := process{ID{42, 1234, bootID()}, 7, 5, c.dead, c.loading}
+		want := process{ID{42, 1234, bootID()}, 7, 5, c.dead, false, c.loading}
 		if err != nil || got != want {
 			t.Errorf("%s: got %+v, %v; want %+v", name, got, err, want)
 		}
