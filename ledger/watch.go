@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/foreman/foreman/ledger/disk"
 )
 
 // Watch signals, until ctx ends, whenever a journal or one of the other files may
@@ -17,12 +19,12 @@ import (
 func (s *Store) Watch(ctx context.Context, files ...string) (<-chan struct{}, error) {
 	w, err := fsnotify.NewWatcher()
 	if err != nil {
-		return nil, err
+		return disk.WithoutWatcher(ctx, err)
 	}
 	files = append(slices.Clone(files), s.file.Path)
 	wanted, err := s.aim(w, files)
 	if err != nil {
-		return nil, errors.Join(err, w.Close())
+		return disk.WithoutWatcher(ctx, errors.Join(err, w.Close()))
 	}
 	changed := make(chan struct{}, 1)
 	go func() {

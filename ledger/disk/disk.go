@@ -1,4 +1,4 @@
-// Package disk has the two file operations that journals share with the rest of foreman.
+// Package disk has the file operations that journals share with the rest of foreman.
 package disk
 
 import (

@@ -19,6 +19,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/tickets"
 )
 
 // Runner keeps the workspaces of one repository. Several processes may use it at once.
@@ -126,6 +127,11 @@ type State struct {
 	Copy   []string `json:"copy,omitempty"`   // paths and patterns of untracked files to copy in
 	Hooks  []string `json:"hooks,omitempty"`  // the same, for a commit's hooks
 	From   string   `json:"from,omitempty"`   // the user's checkout to copy from; the runner's own when empty
+
+	// Include is what the workspace must hold even if the user's checkout is sparse and leaves it out.
+	Include tickets.WriteSet `json:"-"`
+	// Commands are those that will run here. Like the project's manifests, they may name folders beside the checkout.
+	Commands []string `json:"-"`
 }
 
 // Files returns the tree or commit whose files the workspace holds.

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/foreman/foreman/ledger/disk"
 )
 
 // Watch signals, until ctx ends, whenever something is written in one of the
@@ -15,11 +17,11 @@ import (
 func Watch(ctx context.Context, dirs ...string) (<-chan struct{}, error) {
 	w, err := fsnotify.NewWatcher()
 	if err != nil {
-		return nil, err
+		return disk.WithoutWatcher(ctx, err)
 	}
 	for _, dir := range dirs {
 		if err := errors.Join(os.MkdirAll(dir, 0o700), w.Add(dir)); err != nil {
-			return nil, errors.Join(err, w.Close())
+			return disk.WithoutWatcher(ctx, errors.Join(err, w.Close()))
 		}
 		entries, _ := os.ReadDir(dir)
 		for _, e := range entries {

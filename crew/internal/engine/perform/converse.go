@@ -100,7 +100,7 @@ func (t *try) turn(name string, session *ledger.Session, resumed, alone func() (
 		out.Fault, out.Detail = ledger.Stalled, exit.Detail
 	default:
 	}
-	return out, cmp.Or(t.cutShort(exit), t.outOfSpace(out.Detail))
+	return out, cmp.Or(t.cutShort(exit), t.outOfSpace(out.Detail), starved(out))
 }
 
 func readOutcome(step runner.Step, who ledger.Agent, exit runner.Exit, session *ledger.Session) (agent.Outcome, error) {

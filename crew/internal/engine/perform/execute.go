@@ -11,6 +11,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tickets/text"
 )
@@ -27,8 +28,10 @@ var (
 type executor struct {
 	*site.Site
 	config   config.Config
-	pod      string // the approved pod template
-	checkout string // the user's, from which files are copied in
+	pod      string           // the approved pod template
+	checkout string           // the user's, from which files are copied in
+	include  tickets.WriteSet // what a sparse workspace must hold
+	foreign  bool             // its files may be a stranger's, and the project's commands are not approved for them
 	claim    runner.Claim
 	steps    string    // the folder of its steps' records
 	since    time.Time // when this process took the work up
@@ -59,8 +62,9 @@ func (e *executor) acquire(use runner.Use, prefer string) (err error) {
 
 // ready puts the workspace in a state and, if the project's commands are to run there, sets it up.
 func (e *executor) ready(state runner.State, setup bool) error {
+	state.From, state.Include = e.checkout, e.include
 	if setup {
-		state.Copy, state.From = e.config.Copy, e.checkout
+		state.Copy, state.Commands = e.config.Copy, commandsOf(e.config)
 	}
 	if err := e.workspace.Reset(e.stop, state); err != nil && e.stop.Err() != nil {
 		return errStopped
@@ -107,7 +111,11 @@ func (e *executor) execute(name string, kind runner.Kind, build func(site.Env) (
 		if e.workspaceLost() {
 			return runner.Command{}, errWorkspaceLost
 		}
-		c, err := build(Environment(e.Env, e.config, kind, e.workspace.Lease().Slot))
+		env, err := e.trust(Environment(e.Env, e.config, kind, e.workspace.Lease().Slot))
+		if err != nil {
+			return runner.Command{}, err
+		}
+		c, err := build(env)
 		c.Kind, c.Timeout = kind, cmp.Or(c.Timeout, e.config.Timeout)
 		return c, err
 	})
@@ -122,7 +130,7 @@ func shell(line string) func(site.Env) (runner.Command, error) {
 
 // runProgram is execute for a command whose exit code is its answer. An ending that says nothing of the work is an error.
 func (e *executor) runProgram(name string, kind runner.Kind, build func(site.Env) (runner.Command, error)) (runner.Exit, error) {
-	exit, err := e.execute(name, kind, build)
+	exit, err := e.executePatiently(name, kind, build)
 	if err == nil {
 		err = e.cutShort(exit)
 	}

@@ -54,6 +54,7 @@ func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, 
 		Site: s, config: t.terms.Config, pod: t.terms.Pod, checkout: run.Checkout, claim: Claim(run.ID, job), steps: site.StepDir(j, t.name),
 		since: time.Now(), ctx: context.WithoutCancel(stop), stop: stop,
 	}
+	t.include, t.foreign = writeSets(run), job.Purpose == ledger.ForWorkflow
 	if res, err := recall[ledger.Result](t.steps, "result"); err == nil {
 		t.res = res
 		return t.end()
@@ -92,7 +93,7 @@ func (t *try) perform() error {
 	case ledger.JobCommit:
 		return t.blameGoneSnapshot(t.commit())
 	case ledger.JobGates:
-		return t.gate(t.Commit)
+		return t.explainBaseline(t.gate(t.Commit))
 	case ledger.JobProof:
 		return t.prove()
 	case ledger.JobIntegrate:

@@ -12,6 +12,7 @@ import (
 // worker's would be. Its setup steps are named beneath name.
 func BeginVisit(ctx context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, c runner.Claim, name string) (runner.Workspace, error) {
 	e := &executor{Site: s, config: run.Terms.Config, pod: run.Terms.Pod, checkout: run.Checkout, claim: c, steps: site.StepDir(j, name), ctx: ctx, stop: ctx}
+	e.include = writeSets(run)
 	if err := e.acquire(runner.Work, ""); err != nil {
 		return nil, err
 	}

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/foreman/foreman/crew/internal/base/shortage"
 )
 
 // Cmd is one run of git.
@@ -99,7 +101,7 @@ func (r *Repo) Run(ctx context.Context, args ...string) (string, error) {
 // a second, and then reported as a *LockError.
 func (r *Repo) Exec(ctx context.Context, c Cmd) (string, error) {
 	for wait := 20 * time.Millisecond; ; wait *= 2 {
-		out, err := r.once(ctx, c)
+		out, err := r.patiently(ctx, c)
 		var failed *Error
 		if !errors.As(err, &failed) {
 			return out, err
@@ -119,6 +121,15 @@ func (r *Repo) Exec(ctx context.Context, c Cmd) (string, error) {
 			return "", err
 		}
 	}
+}
+
+// patiently waits out a shortage of processes or descriptors, unless some output may have gone to the caller.
+func (r *Repo) patiently(ctx context.Context, c Cmd) (out string, err error) {
+	if c.Stdout != nil {
+		return r.once(ctx, c)
+	}
+	err = shortage.Outlast(ctx, func() (err error) { out, err = r.once(ctx, c); return err })
+	return out, err
 }
 
 func (r *Repo) once(ctx context.Context, c Cmd) (string, error) {

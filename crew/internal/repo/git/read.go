@@ -150,6 +150,9 @@ func (e Entry) Submodule() bool { return e.Mode == modeSubmodule }
 // record is the entry as update-index --index-info reads it.
 func (e Entry) record() string { return e.Mode + " " + e.ID + "\t" + e.Path }
 
+// Symlink reports whether the entry is a symbolic link.
+func (e Entry) Symlink() bool { return e.Mode == "120000" }
+
 // Entries lists a commit or tree: all of it, or what lies at or beneath paths.
 func (r *Repo) Entries(ctx context.Context, tree string, paths ...string) ([]Entry, error) {
 	if err := operands(tree); err != nil {

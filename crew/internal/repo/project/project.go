@@ -46,6 +46,12 @@ func propose(c checkout, ignoredEnvFiles []string) Proposal {
 			p.Copy = append(p.Copy, name)
 		}
 	}
+	// Each developer keeps their own of these, and the build changes without them.
+	for _, name := range []string{"go.work", "go.work.sum", "mise.local.toml", ".mise.local.toml", ".tool-versions"} {
+		if c.exists(name) && !c.tracked(name) {
+			p.Copy = append(p.Copy, name)
+		}
+	}
 	slices.Sort(p.Copy)
 	return p
 }

@@ -98,6 +98,14 @@ func (e Env) UserConfig() string {
 	return filepath.Join(e.xdg("XDG_CONFIG_HOME", ".config"), "foreman", "config.yaml")
 }
 
+// DirenvConfig is the folder of the user's settings for direnv.
+func (e Env) DirenvConfig() string {
+	if dir := e.Get("DIRENV_CONFIG"); dir != "" {
+		return dir
+	}
+	return filepath.Join(e.xdg("XDG_CONFIG_HOME", ".config"), "direnv")
+}
+
 // World returns what the core needs to know for one run, given the others that are live.
 func (s *Site) World(others ...[]*ledger.Run) (sched.World, error) {
 	repo, err := s.Store.Repo()

@@ -64,9 +64,13 @@ func (d *doctor) rehearse(ctx context.Context, s *section.Section, head string) 
 	c := d.survey.Terms.Config
 	ran, err := perform.Rehearse(ctx, d.client.Site, &d.survey.Terms, head, func(command string) { d.Progress("Running " + approval.Exact(command)) })
 	for i, g := range ran {
-		switch {
-		case g.Green():
+		if g.Green() {
 			s.Add(section.Good, "", "%s passed in %s", approval.Exact(g.Command), g.Took.Round(100*time.Millisecond))
+			continue
+		}
+		switch p, explained := perform.Unfit(ctx, d.client.Site.Repo, c, g); {
+		case explained:
+			s.Add(section.Bad, text.Tail(g.Tail, 1500)+"\n"+p.Cure, "%s fails: %s", approval.Exact(g.Command), p.Cause)
 		case i < len(c.Setup):
 			s.Add(section.Bad, text.Tail(g.Tail, 1500)+"\nmend the command, or name the ignored files that it needs under `copy`", "setup failed: %s", approval.Exact(g.Command))
 		default:

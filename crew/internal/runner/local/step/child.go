@@ -1,6 +1,7 @@
 package step
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/base/environ"
+	"github.com/foreman/foreman/crew/internal/base/shortage"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 )
 
@@ -33,13 +35,17 @@ func spawn(dir string, o order, token string, streams *streams) (*child, error) 
 	if path == "" {
 		return nil, fmt.Errorf("%q is not on PATH", argv[0])
 	}
-	cmd := &exec.Cmd{
-		Path: path, Args: argv, Dir: workDir, Env: env,
-		Stdin: streams.stdin, Stdout: streams.stdout, Stderr: streams.stderr,
-		// In a group of its own, a script's "kill 0" spares the supervisor.
-		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
-	}
-	if err := cmd.Start(); err != nil {
+	var cmd *exec.Cmd
+	err := shortage.Outlast(context.Background(), func() error {
+		cmd = &exec.Cmd{
+			Path: path, Args: argv, Dir: workDir, Env: env,
+			Stdin: streams.stdin, Stdout: streams.stdout, Stderr: streams.stderr,
+			// In a group of its own, a script's "kill 0" spares the supervisor.
+			SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+		}
+		return cmd.Start()
+	})
+	if err != nil {
 		return nil, err
 	}
 	// Until it is reaped, the pid cannot be another process's.

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/base/shortage"
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
 	"github.com/foreman/foreman/ledger/disk"
@@ -17,7 +18,8 @@ import (
 
 // Run returns the result of the step in dir: the recorded one, that of the
 // live supervisor when it ends, Lost if the supervisor died, or that of a new
-// process. Only for a new process is spec called, once.
+// process. Only for a new process is spec called: once, unless a shortage of
+// processes or descriptors has to be waited out.
 //
 // Cancelling ctx stops the step, and Run returns Stopped once its whole tree is
 // dead. A step that had not started by then gives Stopped with a zero Started;
@@ -25,7 +27,12 @@ import (
 //
 // An error means that there is no result yet: the step could not be started, or
 // its tree is not proven dead. Calling Run again is always safe.
-func Run(ctx context.Context, dir string, spec func() (Spec, error)) (runner.Exit, error) {
+func Run(ctx context.Context, dir string, spec func() (Spec, error)) (exit runner.Exit, err error) {
+	err = shortage.Outlast(ctx, func() (err error) { exit, err = runOnce(ctx, dir, spec); return err })
+	return exit, err
+}
+
+func runOnce(ctx context.Context, dir string, spec func() (Spec, error)) (runner.Exit, error) {
 	const maxLaunches = 3
 	dir, err := filepath.Abs(dir)
 	if err != nil {

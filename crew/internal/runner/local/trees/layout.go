@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/project"
 )
 
 // layout is what a tree puts on disk, its submodules included.
@@ -16,6 +17,7 @@ type layout struct {
 	tree       string          // its id, unless it has a submodule, whose files depend on the user's checkout too
 	isDir      map[string]bool // every tracked path and every folder above one
 	submodules []submodule     // outer ones first
+	pointers   []string        // the manifests and symbolic links, which may name folders outside it
 	attached   []string        // the .git of submodules, where these are to be left alone
 }
 
@@ -58,6 +60,9 @@ func (l *layout) add(ctx context.Context, repo *git.Repo, gitDir, from, tree, pr
 	}
 	for _, e := range entries {
 		l.put(prefix+e.Path, e.Submodule())
+		if e.Symlink() || project.IsManifest(e.Path) {
+			l.pointers = append(l.pointers, prefix+e.Path)
+		}
 		if !e.Submodule() {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
@@ -31,9 +32,11 @@ func (t *Tree) Reset(ctx context.Context, s runner.State) error {
 		if err != nil {
 			return err
 		}
-		warm := t.Intact() && isDir(t.file(""))
+		sparse := sparsePatterns(ctx, repo, layout, s)
+		// Files that a sparse checkout left out stay out, even once it has no patterns.
+		warm := t.Intact() && isDir(t.file("")) && (!rec.Sparse || sparse != "")
 		if warm {
-			if err = t.restore(ctx, repo, &rec, layout, head, s); ctx.Err() != nil {
+			if err = t.restore(ctx, repo, &rec, layout, head, s, sparse); ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}
@@ -42,11 +45,14 @@ func (t *Tree) Reset(ctx context.Context, s runner.State) error {
 			if rec, err = t.rebuild(ctx, head); err != nil {
 				return err
 			}
-			if err := t.restore(ctx, repo, &rec, layout, head, s); err != nil {
+			if err := t.restore(ctx, repo, &rec, layout, head, s, sparse); err != nil {
 				return err
 			}
 		}
 		if rec.Copied, rec.CopySum, err = supply.Copy(ctx, repo, s, t.Dir); err != nil {
+			return err
+		}
+		if err := t.linkSiblings(layout, s, rec.Copied); err != nil {
 			return err
 		}
 		rec.Token, rec.State, rec.Flat = t.token, s, layout.tree != ""
@@ -75,10 +81,10 @@ func (t *Tree) rebuild(ctx context.Context, head string) (record, error) {
 
 // restore brings the files, HEAD and index to s. It sweeps first, so that no leftover
 // .gitattributes decides how files are written.
-func (t *Tree) restore(ctx context.Context, repo *git.Repo, rec *record, l *layout, head string, s runner.State) error {
+func (t *Tree) restore(ctx context.Context, repo *git.Repo, rec *record, l *layout, head string, s runner.State, sparse string) error {
 	// A kill from here on must not leave this lease's last state looking as if it were in place.
-	if rec.Token == t.token {
-		rec.Token = ""
+	if rec.Token == t.token || rec.Sparse != (sparse != "") {
+		rec.Token, rec.Sparse = "", sparse != ""
 		if err := t.save(*rec); err != nil {
 			return err
 		}
@@ -90,10 +96,13 @@ func (t *Tree) restore(ctx context.Context, repo *git.Repo, rec *record, l *layo
 	if err := clearGitDir(gitDir, rec.Config); err != nil {
 		return err
 	}
+	if err := errors.Join(shareCryptKeys(s.From, repo.Common, gitDir), writeSparse(gitDir, sparse)); err != nil {
+		return err
+	}
 	if err := t.sweep(rec, l); err != nil {
 		return err
 	}
-	if err := t.checkout(ctx, repo, "", head, s.Files()); err != nil {
+	if err := t.checkout(ctx, repo, "", head, s.Files(), "core.sparseCheckout="+strconv.FormatBool(rec.Sparse)); err != nil {
 		return err
 	}
 	if !s.Staged && s.Files() != s.Head {
@@ -138,7 +147,7 @@ func (t *Tree) trusted(repo *git.Repo, path string) (*git.Repo, string) {
 }
 
 // checkout detaches the checkout at path at head, and makes its tracked files and index those of tree.
-func (t *Tree) checkout(ctx context.Context, repo *git.Repo, path, head, tree string) error {
+func (t *Tree) checkout(ctx context.Context, repo *git.Repo, path, head, tree string, config ...string) error {
 	at, index := t.trusted(repo, path)
 	// checkout looks at files in parallel, which read-tree does not, but it takes only a commit.
 	steps := [][]string{{"checkout", "--quiet", "--force", "--detach", head, "--"}}
@@ -146,7 +155,7 @@ func (t *Tree) checkout(ctx context.Context, repo *git.Repo, path, head, tree st
 		steps = [][]string{{"update-ref", "--no-deref", "HEAD", head}, {"read-tree", "--reset", "-u", tree}}
 	}
 	for _, args := range steps {
-		if _, err := at.Run(ctx, args...); err != nil {
+		if _, err := at.Exec(ctx, git.Cmd{Args: args, Config: config}); err != nil {
 			return err
 		}
 	}

@@ -112,7 +112,7 @@ func TestResetToATree(t *testing.T) {
 	head := r.Head()
 	r.Remove("gone")
 	files := r.Commit("Work", "a", "2", "new", "2")
-	r.Git("sparse-checkout", "set", "nothing")
+	r.Git("sparse-checkout", "set", "far")
 	r.Git("config", "--worktree", "user.name", "Here")
 	r.Write(".git/index.lock", "", ".git/config.lock", "")
 	tree, w := next(t, r, runner.Check, runner.State{Head: head, Tree: files})

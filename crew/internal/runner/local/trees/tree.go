@@ -33,6 +33,7 @@ type record struct {
 	Token   string       `json:"token,omitempty"` // the lease whose Reset finished last; empty during one
 	State   runner.State `json:"state,omitzero"`
 	Flat    bool         `json:"flat,omitempty"` // the state has no submodule
+	Sparse  bool         `json:"sparse,omitempty"`
 	Copied  []string     `json:"copied,omitempty"`
 	CopySum string       `json:"copy_sum,omitempty"`
 
