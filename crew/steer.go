@@ -24,7 +24,7 @@ func (c *Crew) steer(ctx context.Context, id string, change func(*ledger.Tx) err
 // Retry is how a ticket is tried again.
 type Retry struct {
 	Up    bool // one class up
-	Gates bool // no worker: the gates once more on the same tree, which can show them flaky but never green
+	Gates bool // no worker: the gates once more on the same tree, where a green result counts
 }
 
 // Retry restarts a ticket's counts, and lets it try agents that were last found unavailable.

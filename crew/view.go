@@ -47,6 +47,10 @@ func (v *View) Advisory(t *ledger.Ticket, command string) bool {
 	return sched.Advisory(v.Run, command, t.Gates)
 }
 
+// Excused reports whether a gate's result is red only in the ways that the user has allowed: see Advisory.
+// Where tests are counted, any test that was not red at baseline still binds.
+func (v *View) Excused(t *ledger.Ticket, g ledger.Gate) bool { return sched.Excused(v.Run, g, t.Gates) }
+
 // View reads the run. It starts no process and changes nothing.
 func (c *Crew) View() (*View, error) {
 	j, err := c.latest()

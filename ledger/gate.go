@@ -15,14 +15,17 @@ type Gate struct {
 	Step    string        `json:"step"`           // the step that holds its whole output
 	Tail    string        `json:"tail,omitempty"` // of a red gate: its failing tests' output, or else the lines around the first failure
 	Took    time.Duration `json:"took"`
-	Flaky   bool          `json:"flaky,omitempty"` // a rerun disagreed, so it stays red
+
+	Flaky   bool  `json:"flaky,omitempty"`   // two runs on this tree disagreed
+	Red     *Gate `json:"red,omitempty"`     // the run that failed before this one passed
+	Crowded bool  `json:"crowded,omitempty"` // it was red while other gates ran
 
 	Tests    *Tally    `json:"tests,omitempty"`    // nil if its tests were not counted
 	Coverage *Coverage `json:"coverage,omitempty"` // nil if no report measured a changed file
 }
 
-// Green reports whether the gate passed.
-func (g Gate) Green() bool { return g.Exit == 0 && !g.Flaky }
+// Green reports whether the gate passed, if only when it ran again. The first release kept a flaky gate red, and recorded no Red.
+func (g Gate) Green() bool { return g.Exit == 0 && (!g.Flaky || g.Red != nil) }
 
 // Tally counts the tests of one run of a gate. Each test's own result is kept with the gate's step.
 type Tally struct {
@@ -64,6 +67,9 @@ func (t *Tally) String() string {
 	}
 	return line
 }
+
+// NamesAll reports whether Failures has every red test.
+func (t *Tally) NamesAll() bool { return len(t.Failures) == t.Failed+t.Broken }
 
 // Failing returns the red tests, less each one that has a red subtest.
 func (t *Tally) Failing() []Test {

@@ -78,6 +78,7 @@ func (e *JobEnded) apply(r *Run) error {
 		t := &j.Tries[len(j.Tries)-1]
 		t.Result, t.Ended = &e.Result, r.updated
 		r.Usage = r.Usage.Plus(e.Result.Usage)
+		r.noteFlakes(e.Result.Gates)
 	}
 	if !e.Again {
 		j.Result = &e.Result

@@ -40,6 +40,7 @@ type Run struct {
 	Flows     []*Flow
 	Decisions []Decision
 	Orphans   []*TicketOrphaned
+	Flakes    []Flake
 
 	updated   time.Time      // of the line that is being folded, or else the last
 	tickets   map[string]int // by lower-case id
@@ -137,20 +138,19 @@ func (r *Run) RedAtBaseline(command string) (Gate, bool) {
 	return Gate{}, false
 }
 
-// Gated returns what a gate has already said of a tree. Red outranks green, so
-// that no rerun turns a tree green, except that of a baseline which the user mended.
+// Gated returns what a gate last said of a tree.
 func (r *Run) Gated(tree, command string) (found Gate, ok bool) {
-	for _, j := range r.Jobs[r.gatesFrom:] {
+	for _, j := range slices.Backward(r.Jobs[r.gatesFrom:]) {
 		if j.Result == nil || j.Result.Tree != tree {
 			continue
 		}
 		for _, g := range j.Result.Gates {
-			if g.Command == command && (!ok || found.Green() || g.Flaky || j.Purpose == ForBaseline) {
-				found, ok = g, true
+			if g.Command == command {
+				return g, true
 			}
 		}
 	}
-	return found, ok
+	return found, false
 }
 
 // OverBudget reports whether the run, having also spent more, is at its budget.
@@ -165,7 +165,7 @@ func (r *Run) Clone() *Run {
 	c := *r
 	c.tickets, c.jobs = maps.Clone(r.tickets), maps.Clone(r.jobs)
 	c.Decisions, c.Orphans, c.edits = slices.Clip(r.Decisions), slices.Clip(r.Orphans), slices.Clip(r.edits)
-	c.Jobs = slices.Clone(r.Jobs)
+	c.Jobs, c.Flakes = slices.Clone(r.Jobs), slices.Clip(r.Flakes)
 	for i, j := range c.Jobs {
 		if j.Result == nil {
 			open := *j

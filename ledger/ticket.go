@@ -175,6 +175,7 @@ const (
 	StageRevise Stage = "revise"
 	StageCommit Stage = "commit"
 	StageGates  Stage = "gates"
+	StageBase   Stage = "base" // gates that are red for the second time, run without the change
 	StageProof  Stage = "proof"
 	StageVerify Stage = "verify"
 )

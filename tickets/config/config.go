@@ -9,31 +9,32 @@ import (
 
 // Config is the settings of a run. Its JSON form is stored in journals.
 type Config struct {
-	Gates      []string             `json:"gates,omitempty"`
-	FinalGates []string             `json:"final_gates,omitempty"`
-	GateJobs   int                  `json:"gate_jobs,omitempty"` // zero means by cores
-	Reports    []string             `json:"reports,omitempty"`
-	Setup      []string             `json:"setup,omitempty"`
-	Teardown   []string             `json:"teardown,omitempty"`
-	Copy       []string             `json:"copy,omitempty"`
-	Env        []Variable           `json:"env,omitempty"`
-	Crew       int                  `json:"crew"`
-	Timeout    time.Duration        `json:"timeout"`
-	Stall      time.Duration        `json:"stall"`
-	Budget     Budget               `json:"budget,omitzero"`
-	Shell      Shell                `json:"shell"`
-	Allow      []string             `json:"allow,omitempty"`
-	Network    bool                 `json:"network,omitempty"`
-	Verify     tickets.Verification `json:"verify"`
-	RedProof   bool                 `json:"red_proof,omitempty"`
-	Revise     tickets.Revision     `json:"revise"`
-	Review     Review               `json:"review"`
-	Seats      Seats                `json:"seats"`
-	Roles      Roles                `json:"roles"`
-	Agents     []Agent              `json:"agents,omitempty"`
-	Runner     Runner               `json:"runner,omitempty"`
-	Image      string               `json:"image,omitempty"`
-	Kubernetes Kubernetes           `json:"kubernetes,omitzero"`
+	Gates       []string             `json:"gates,omitempty"`
+	FinalGates  []string             `json:"final_gates,omitempty"`
+	GateJobs    int                  `json:"gate_jobs,omitempty"`    // zero means by cores
+	GateRetries *int                 `json:"gate_retries,omitempty"` // nil means the default; see Reruns
+	Reports     []string             `json:"reports,omitempty"`
+	Setup       []string             `json:"setup,omitempty"`
+	Teardown    []string             `json:"teardown,omitempty"`
+	Copy        []string             `json:"copy,omitempty"`
+	Env         []Variable           `json:"env,omitempty"`
+	Crew        int                  `json:"crew"`
+	Timeout     time.Duration        `json:"timeout"`
+	Stall       time.Duration        `json:"stall"`
+	Budget      Budget               `json:"budget,omitzero"`
+	Shell       Shell                `json:"shell"`
+	Allow       []string             `json:"allow,omitempty"`
+	Network     bool                 `json:"network,omitempty"`
+	Verify      tickets.Verification `json:"verify"`
+	RedProof    bool                 `json:"red_proof,omitempty"`
+	Revise      tickets.Revision     `json:"revise"`
+	Review      Review               `json:"review"`
+	Seats       Seats                `json:"seats"`
+	Roles       Roles                `json:"roles"`
+	Agents      []Agent              `json:"agents,omitempty"`
+	Runner      Runner               `json:"runner,omitempty"`
+	Image       string               `json:"image,omitempty"`
+	Kubernetes  Kubernetes           `json:"kubernetes,omitzero"`
 }
 
 // Default returns the settings that hold where no file says otherwise.
@@ -48,6 +49,14 @@ func Default() Config {
 		Revise:   tickets.ReviseNever,
 		Review:   reviewNone,
 	}
+}
+
+// Reruns returns how often a red gate runs again before it counts.
+func (c Config) Reruns() int {
+	if c.GateRetries == nil {
+		return 1
+	}
+	return *c.GateRetries
 }
 
 // SeatsFor returns who plays a role: the seats named for it, else the frontier seats.

@@ -16,7 +16,10 @@ import (
 	"github.com/foreman/foreman/tickets/text"
 )
 
-const maxCrew = 64
+const (
+	maxCrew        = 64
+	maxGateRetries = 10
+)
 
 var (
 	shells        = []Shell{Confined, Open}
@@ -86,6 +89,8 @@ func (r *reader) read(key string, v form.Value) {
 		r.FinalGates = v.Commands()
 	case "gate_jobs":
 		r.GateJobs = int(v.Int(0, maxCrew))
+	case "gate_retries":
+		r.GateRetries = new(int(v.Int(0, maxGateRetries)))
 	case "reports":
 		r.Reports = paths(v)
 	case "setup":

@@ -54,6 +54,7 @@ func fileSchema() []byte {
 	}
 	s.Properties["crew"].Minimum = new(1)
 	s.Properties["crew"].Maximum, s.Properties["gate_jobs"].Maximum = maxCrew, maxCrew
+	s.Properties["gate_retries"].Maximum = maxGateRetries
 	data, _ := json.MarshalIndent(s, "", "  ") // strings, numbers and maps of them cannot fail
 	return append(data, '\n')
 }
@@ -92,6 +93,8 @@ func schemaOf(t reflect.Type) *schema {
 			s.Properties[keyOf(field)] = schemaOf(field.Type)
 		}
 		return s
+	case reflect.Pointer:
+		return schemaOf(t.Elem())
 	case reflect.Slice: // a single value may stand for a list
 		return &schema{Type: []string{"array", "string"}, Items: schemaOf(t.Elem())}
 	case reflect.Int, reflect.Int64:

@@ -56,7 +56,7 @@ func (a *app) retryCommand() *cobra.Command {
 	})
 	cmd.Long = "Restart a ticket's counts. One that stopped in its checks, through no fault of the worker's,\ntakes them up again without a new worker."
 	cmd.Flags().BoolVar(&how.Up, "up", false, "one class up")
-	cmd.Flags().BoolVar(&how.Gates, "gates", false, "only rerun the gates; if they disagree with the first run they are flaky, and stay red")
+	cmd.Flags().BoolVar(&how.Gates, "gates", false, "call no worker, and run the gates again; a green result counts, marked flaky")
 	cmd.MarkFlagsMutuallyExclusive("up", "gates")
 	return cmd
 }

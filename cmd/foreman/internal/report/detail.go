@@ -69,12 +69,12 @@ func DetailOf(v *crew.View, it overview.Item, a *ledger.Attempt) Detail {
 		d.Evidence.Outside = commit.Paths
 	}
 	for _, j := range a.Checks() {
-		if j.Result == nil || j.Result.Fault == ledger.Revised || j.Kind == ledger.JobProof {
+		if j.Result == nil || j.Result.Fault == ledger.Revised || j.Kind == ledger.JobProof || j.Stage == ledger.StageBase {
 			continue
 		}
 		for _, g := range j.Result.Gates {
 			d.Evidence.Gates = append(d.Evidence.Gates, Gate{
-				g.Command, g.Green(), g.Exit, g.Flaky, v.Advisory(t, g.Command), j.Kind == ledger.JobIntegrate, g.Took.Seconds(), g.Tail, g.Tests,
+				g.Command, g.Green(), g.Exit, g.Flaky, v.Excused(t, g), j.Kind == ledger.JobIntegrate, g.Took.Seconds(), g.Tail, g.Tests,
 			})
 		}
 	}

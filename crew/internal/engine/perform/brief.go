@@ -69,7 +69,7 @@ func (t *try) workPrompt(begun start) (_ string, err error) {
 func (t *try) setback(a *ledger.Attempt) (*prompt.Setback, error) {
 	s := &prompt.Setback{}
 	for _, j := range a.Checks() {
-		if j.Result == nil || j.Result.Fault == ledger.Revised || j.Kind == ledger.JobProof || len(j.Picks) > 1 {
+		if j.Result == nil || j.Result.Fault == ledger.Revised || j.Kind == ledger.JobProof || j.Stage == ledger.StageBase || len(j.Picks) > 1 {
 			continue
 		}
 		switch j.Result.Fault {
@@ -97,20 +97,30 @@ func (t *try) setback(a *ledger.Attempt) (*prompt.Setback, error) {
 
 func (t *try) showGates(gates []ledger.Gate) (shown []prompt.Gate, err error) {
 	for _, g := range gates {
-		show := prompt.Gate{Gate: g, Advisory: sched.Advisory(t.run, g.Command, t.ticket().Gates)}
+		show := prompt.Gate{Gate: g, Advisory: sched.Excused(t.run, g, t.ticket().Gates)}
 		if before, red := t.run.RedAtBaseline(g.Command); red {
 			show.Before = before.Tail
 		}
-		if !g.Green() {
-			log := runner.Step(site.StepDir(t.journal, g.Step)).Tail(4 << 20) // clean may have removed it
-			show.Log = filepath.Join(t.materialDir(), fmt.Sprintf("gate-%d.log", len(shown)+1))
-			if err := t.workspace.Machine().WriteFile(show.Log, []byte(cmp.Or(text.Plain(log), g.Tail))); err != nil {
-				return nil, err
-			}
+		name := fmt.Sprintf("gate-%d", len(shown)+1)
+		if !g.Green() || g.Red != nil {
+			show.Log, err = t.handLog(name+".log", g)
+		}
+		if g.Red != nil && err == nil {
+			show.RedLog, err = t.handLog(name+"-red.log", *g.Red)
+		}
+		if err != nil {
+			return nil, err
 		}
 		shown = append(shown, show)
 	}
 	return shown, nil
+}
+
+// handLog puts a gate's whole output where the agent can read it, and returns the path.
+func (t *try) handLog(file string, g ledger.Gate) (string, error) {
+	log := runner.Step(site.StepDir(t.journal, g.Step)).Tail(4 << 20) // clean may have removed it
+	path := filepath.Join(t.materialDir(), file)
+	return path, t.workspace.Machine().WriteFile(path, []byte(cmp.Or(text.Plain(log), g.Tail)))
 }
 
 func (t *try) readerPrompt() (_ string, err error) {

@@ -16,21 +16,37 @@ import (
 
 // measured is what a gate's run showed beside its exit code. It is kept in the gate's step.
 type measured struct {
-	Results  suite.Results    `json:"results"`
-	Coverage *ledger.Coverage `json:"coverage,omitempty"`
+	Results     suite.Results    `json:"results"`
+	Coverage    *ledger.Coverage `json:"coverage,omitempty"`
+	FailedAgain bool             `json:"failed_again,omitempty"` // a rerun of some failed tests saw one of them fail
 }
 
 const measuredRecord = "tests"
 
-// runGate runs one gate as the named step, in the workspace as it is, and counts its tests.
+// runGate runs one gate as the named step, in the workspace, and counts its tests.
 // If only is not nil, the runners that can do so run just those tests.
 func (t *try) runGate(name, command string, only []suite.Test) (ledger.Gate, error) {
+	return t.runAmended(name, command, only, func(m measured) measured { return m })
+}
+
+// runAmended is runGate, with a say in what is kept of the run.
+func (t *try) runAmended(name, command string, only []suite.Test, amend func(measured) measured) (ledger.Gate, error) {
+	// A gate must see the commit, so undo what an earlier gate, such as a formatter, did to the files.
+	if t.gated && !t.step(name).Started() && !t.workspaceLost() {
+		if err := t.workspace.Undo(t.ctx); err != nil {
+			return ledger.Gate{}, err
+		}
+	}
+	t.gated = true
 	exit, err := t.runProgram(name, runner.Gate, t.counting(name, command, only))
 	if err != nil {
 		return ledger.Gate{}, err
 	}
 	// A later gate may overwrite the reports, so a scheduler that takes this try up must not read them again.
-	m, err := remember(string(t.step(name)), measuredRecord, func() (measured, error) { return t.measure(name, command, exit) })
+	m, err := remember(string(t.step(name)), measuredRecord, func() (measured, error) {
+		m, err := t.measure(name, command, exit)
+		return amend(m), err
+	})
 	if err != nil {
 		return ledger.Gate{}, err
 	}
@@ -103,10 +119,12 @@ func (t *try) failureOutput(name string, results suite.Results, failing []ledger
 }
 
 // resultsOf returns each test's result in a gate of this run. They are not counted if clean has removed the gate's step.
-func (t *try) resultsOf(g ledger.Gate) suite.Results {
+func (t *try) resultsOf(g ledger.Gate) suite.Results { return t.measuredOf(g).Results }
+
+func (t *try) measuredOf(g ledger.Gate) measured {
 	m, _ := runner.ReadRecord[measured](runner.Step(site.StepDir(t.journal, g.Step)), measuredRecord+".json")
 	if m == nil {
-		return suite.Results{}
+		return measured{}
 	}
-	return m.Results
+	return *m
 }

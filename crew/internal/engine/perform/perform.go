@@ -32,6 +32,7 @@ type try struct {
 	terms   *ledger.Terms
 	name    string
 	res     ledger.Result
+	gated   bool // a gate has run in its workspace
 
 	before func() (git.Fingerprint, error) // the user's checkout before the agent ran; nil if it is not watched
 }

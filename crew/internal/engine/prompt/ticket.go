@@ -19,6 +19,7 @@ type Material struct {
 type Gate struct {
 	ledger.Gate
 	Log      string // the path of its whole output
+	RedLog   string // the same for the run that failed, if it is flaky
 	Advisory bool   // it was red before the change, and printed Before
 	Before   string
 }

@@ -103,7 +103,7 @@ func (r *rig) auditStart(run *ledger.Run, j *ledger.Job, seat tickets.Seat) {
 	byUser := j.Kind == ledger.JobManual || j.Kind == ledger.JobIntegrate && len(j.Picks) == 0
 	require(run.Hold == nil || j.Kind == ledger.JobAdvance || byUser && run.Hold.Code == ledger.Paused, "%s started while the run was held", j.Name)
 	for _, try := range j.Tries {
-		require(try.Result.Fault != "", "%s is paid for twice", j.Name)
+		require(try.Result.Fault != "" || slices.ContainsFunc(try.Result.Gates, func(g ledger.Gate) bool { return !g.Green() }), "%s is paid for twice", j.Name)
 	}
 	for _, command := range j.Gates {
 		require(r.audit.commands[command], "%s runs the unapproved %q", j.Name, command)
@@ -119,6 +119,7 @@ func (r *rig) auditStart(run *ledger.Run, j *ledger.Job, seat tickets.Seat) {
 		}
 		if sched.HoldsGate(o) {
 			gates++
+			require(!sched.HoldsGate(&ledger.Job{JobSpec: j.JobSpec, Tries: []ledger.Try{{}}}) || !ranGates(j) && !ranGates(o), "%s runs beside %s, though one is a rerun", j.Name, o.Name)
 		}
 	}
 	terms := run.TermsOf(j)
@@ -136,6 +137,10 @@ func (r *rig) auditStart(run *ledger.Run, j *ledger.Job, seat tickets.Seat) {
 	default:
 		require(gates+r.world.OtherGates < cmp.Or(terms.Config.GateJobs, r.world.Cores), "%s is one gate too many", j.Name)
 	}
+}
+
+func ranGates(j *ledger.Job) bool {
+	return slices.ContainsFunc(j.Tries, func(t ledger.Try) bool { return t.Result != nil && t.Result.Fault == "" })
 }
 
 func (r *rig) auditGates(run *ledger.Run, baseline *ledger.Job, gates []string) {

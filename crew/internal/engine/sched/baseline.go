@@ -89,39 +89,18 @@ func baselineBlocker(r *ledger.Run) ledger.Reason {
 		return advise(reason(res.Fault, "the gates could not run %s: %s", where, cause(res)),
 			logs, ledger.Action{Kind: ledger.ActionResume, First: "mend the cause"})
 	}
-	if red := redGates(r, j.Result.Gates, nil); len(red) > 0 {
-		return ledger.NewReason(ledger.BaselineRed, areRed(red)+" "+where, logs, ledger.Action{Kind: ledger.ActionResume, First: "mend it"},
+	if red := whatIsRed(r, j.Result.Gates, nil); red != "" {
+		return ledger.NewReason(ledger.BaselineRed, red+" "+where, logs, ledger.Action{Kind: ledger.ActionResume, First: "mend it"},
 			ledger.Action{Kind: ledger.ActionResume, Option: ledger.ResumeAllowRed, Goal: "go on"})
 	}
 	return ledger.Reason{}
 }
 
-// Advisory reports whether a gate's result is only shown to the verifier. A gate
+// Advisory reports whether the user has allowed a gate to be as red as it is on the baseline; see Excused. A gate
 // that a ticket names itself always binds: turning it green may be the task.
 func Advisory(r *ledger.Run, command string, own []string) bool {
 	_, red := r.RedAtBaseline(command)
 	return red && r.AllowRed && !slices.Contains(own, command)
-}
-
-// redGates names the results that stop the work.
-func redGates(r *ledger.Run, gates []ledger.Gate, own []string) (red []string) {
-	for _, g := range gates {
-		switch {
-		case g.Green() || Advisory(r, g.Command, own):
-		case g.Flaky:
-			red = append(red, "`"+g.Command+"` (flaky)")
-		default:
-			red = append(red, "`"+g.Command+"`")
-		}
-	}
-	return red
-}
-
-func areRed(gates []string) string {
-	if len(gates) == 1 {
-		return "the gate " + gates[0] + " is red"
-	}
-	return "the gates " + list(gates) + " are red"
 }
 
 // runJob names a job that belongs to no ticket. The dot keeps it apart from ticket ids.

@@ -16,6 +16,10 @@ func (c *core) check(t *ledger.Ticket) {
 		return
 	}
 	a := t.Last()
+	if base := a.Job(ledger.StageBase); base != nil {
+		c.afterBase(t, base)
+		return
+	}
 	commit := c.await(t, ledger.StageCommit, ledger.JobSpec{Kind: ledger.JobCommit, Base: a.Base, Commit: a.Outcome().Snapshot})
 	if !c.passed(t, commit) {
 		return
@@ -53,11 +57,10 @@ func (c *core) passed(t *ledger.Ticket, res *ledger.Result) bool {
 	}
 	switch res.Fault {
 	case "":
-		red := redGates(c.Run, res.Gates, t.Gates)
-		if len(red) == 0 {
+		if whatIsRed(c.Run, res.Gates, t.Gates) == "" {
 			return true
 		}
-		c.fail(t, ledger.Reason{Code: ledger.GateRed, Text: areRed(red)})
+		c.failGates(t, t.Last().Job(ledger.StageGates))
 	case ledger.OutOfScope:
 		if widenedOver(t, res) {
 			c.restartChecks(t, t.Last().Accepted, false)

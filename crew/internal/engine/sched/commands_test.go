@@ -58,6 +58,7 @@ func (r *rig) exec(command string) (refusal error) {
 		r.now = r.now.Add(must(time.ParseDuration(words[0])))
 	case "end":
 		require(r.endAll(words[0], o), "no job %s is running", words[0])
+		r.endReruns(o)
 	case "pass":
 		for slices.ContainsFunc(orAll(words), func(pattern string) bool { return r.endAll(pattern, o) }) && !r.down {
 			r.turn(nil)
@@ -113,6 +114,18 @@ func (r *rig) endAll(pattern string, o options) (found bool) {
 	return found
 }
 
+// endReruns makes a gate as red when it runs again as it was at first, unless it is to be red only once.
+func (r *rig) endReruns(o options) {
+	for o.has("red") && !o.has("once") && !r.down {
+		r.turn(nil)
+		i := slices.IndexFunc(r.running(), ranGates)
+		if i < 0 {
+			return
+		}
+		r.perform(r.running()[i], o)
+	}
+}
+
 func (r *rig) configure(o options) {
 	c := &r.config
 	for key, value := range o {
@@ -126,6 +139,8 @@ func (r *rig) configure(o options) {
 			c.Crew = o.number(key)
 		case "gate_jobs":
 			c.GateJobs = o.number(key)
+		case "gate_retries":
+			c.GateRetries = new(o.number(key))
 		case "other_gates":
 			r.world.OtherGates = o.number(key)
 		case "gates":

@@ -15,6 +15,8 @@ func Finish(tx *ledger.Tx, w World, name string, res ledger.Result) {
 		return
 	}
 	c.rejectUnsound(j, &res)
+	c.compareRuns(j, &res)
+	defer c.noteTurns(unsociable(tx.Run))
 	wanted := !abandoned(j)
 	if j.Kind == ledger.JobIntegrate && wanted && res.Fault == "" {
 		if gates := finalGatesToTry(tx.Run, j, &res); len(gates) > 0 {
@@ -72,7 +74,9 @@ func (c *core) triesAgain(j *ledger.Job, res *ledger.Result) bool {
 	tries := slices.Clone(j.Tries)
 	tries[len(tries)-1].Result = res
 	switch {
-	case res.Fault == "" || res.Fault == ledger.TipMoved:
+	case res.Fault == "":
+		return c.gatesRunAgain(j, res)
+	case res.Fault == ledger.TipMoved:
 		return false
 	case j.Kind == ledger.JobAdvance:
 		return true // the ref may have moved all the same, and only another try finds out

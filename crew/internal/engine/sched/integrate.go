@@ -66,8 +66,8 @@ func Obstacle(r *ledger.Run, j *ledger.Job) ledger.Reason {
 	if res := j.Result; res.Fault != "" {
 		return faultReason(r, res)
 	}
-	if red := redGates(r, j.Result.Gates, ownGates(r, j.Picks)); len(red) > 0 {
-		return ledger.Reason{Code: ledger.GateRed, Text: areRed(red) + " on the combined tree"}
+	if red := whatIsRed(r, j.Result.Gates, ownGates(r, j.Picks)); red != "" {
+		return ledger.Reason{Code: ledger.GateRed, Text: red + " on the combined tree"}
 	}
 	return ledger.Reason{}
 }
@@ -89,7 +89,9 @@ func (c *core) afterIntegration(j *ledger.Job) {
 		c.move(t, ledger.Integrated, why)
 	case why.Code == ledger.Conflict:
 		c.conflict(c.Run.Ticket(j.Picks[0].Ticket), res)
-	case why.Code == ledger.GateRed || why.Code == ledger.SetupFailed:
+	case why.Code == ledger.GateRed:
+		c.failGates(c.Run.Ticket(j.Picks[0].Ticket), j)
+	case why.Code == ledger.SetupFailed:
 		c.fail(c.Run.Ticket(j.Picks[0].Ticket), why)
 	default:
 		t := c.Run.Ticket(j.Picks[0].Ticket)

@@ -46,9 +46,10 @@ func OpenJobs(t *ledger.Ticket) (open []*ledger.Job) {
 }
 
 // HoldsGate reports whether a job is running the project's own commands.
-func HoldsGate(j *ledger.Job) bool {
-	return j.Running() && (j.Kind == ledger.JobCommit || j.Kind == ledger.JobGates ||
-		j.Kind == ledger.JobProof || j.Kind == ledger.JobIntegrate)
+func HoldsGate(j *ledger.Job) bool { return j.Running() && runsCommands(j) }
+
+func runsCommands(j *ledger.Job) bool {
+	return j.Kind != ledger.JobAgent && j.Kind != ledger.JobManual && j.Kind != ledger.JobAdvance
 }
 
 func movesTip(j *ledger.Job) bool {
@@ -61,10 +62,12 @@ func advancing(j *ledger.Job) bool { return j.Result == nil && j.Kind == ledger.
 type load struct {
 	gates, readers int
 	tip            bool // the tip may be about to move, or is being gated as the baseline
+	reserved       bool // a red gate runs again, or waits to, so no other may start
+	turns          bool // the gates run one at a time
 }
 
 func (c *core) load() load {
-	l := load{gates: c.OtherGates}
+	l := load{gates: c.OtherGates, reserved: c.OtherRerun || ReservesGates(c.Run), turns: unsociable(c.Run) != ""}
 	for _, j := range c.Run.Jobs {
 		if j.Result == nil {
 			l.add(j)
@@ -76,6 +79,7 @@ func (c *core) load() load {
 func (l *load) add(j *ledger.Job) {
 	if HoldsGate(j) {
 		l.gates++
+		l.reserved = l.reserved || isRerun(j)
 	}
 	if j.Running() && j.Kind == ledger.JobAgent && j.Purpose != ledger.ForWork {
 		l.readers++
@@ -84,6 +88,9 @@ func (l *load) add(j *ledger.Job) {
 }
 
 func (c *core) gateFree(l load, terms *ledger.Terms) bool {
+	if l.reserved || l.turns && l.gates > 0 {
+		return false
+	}
 	return l.gates < max(cmp.Or(terms.Config.GateJobs, c.Cores), 1)
 }
 
@@ -119,7 +126,10 @@ func (c *core) place(j *ledger.Job, l load) (tickets.Seat, ledger.Reason) {
 	}
 	terms := c.Run.TermsOf(j)
 	if j.Kind != ledger.JobAgent {
-		if j.Kind != ledger.JobAdvance && !c.gateFree(l, terms) || j.Kind == ledger.JobIntegrate && l.tip {
+		if isRerun(j) && l.gates > 0 {
+			return none, ledger.Reason{Code: ledger.Queued, Text: "a gate is red, and runs again once no other gate is running"}
+		}
+		if j.Kind != ledger.JobAdvance && !isRerun(j) && !c.gateFree(l, terms) || j.Kind == ledger.JobIntegrate && l.tip {
 			return none, ledger.Reason{Code: ledger.Queued, Text: "it waits its turn at the gates"}
 		}
 		return none, ledger.Reason{}

@@ -286,16 +286,13 @@ func (r *rig) commit(j *ledger.Job, res *ledger.Result) {
 }
 
 func (r *rig) gate(j *ledger.Job, tree string, o options, res *ledger.Result) {
-	fresh := j.Baseline || j.Ticket != "" && r.run.Ticket(j.Ticket).Last().Rerun
 	res.Tree = tree
 	for _, command := range j.Gates {
-		g, known := r.run.Gated(tree, command)
-		if fresh || !known {
-			before := g
-			if g = (ledger.Gate{Command: command}); slices.Contains(o.list("red"), command) {
-				g.Exit = 1
-			}
-			g.Flaky = known && !j.Baseline && (before.Flaky || before.Green() != g.Green())
+		g := ledger.Gate{Command: command, Step: tryName(j) + command}
+		if known := sched.PlanGate(r.run, j, tree, command).Known; known != nil {
+			g = *known
+		} else if slices.Contains(o.list("red"), command) && (j.Stage != ledger.StageBase || o.has("everywhere")) {
+			g.Exit, g.Tests = 1, tally(o)
 		}
 		if g.Green() {
 			r.audit.green[[2]string{tree, command}] = true
@@ -304,6 +301,18 @@ func (r *rig) gate(j *ledger.Job, tree string, o options, res *ledger.Result) {
 		}
 		res.Gates = append(res.Gates, g)
 	}
+}
+
+// tally counts a red gate's tests, if the options name those that fail.
+func tally(o options) *ledger.Tally {
+	if !o.has("failing") {
+		return nil
+	}
+	t := &ledger.Tally{Partial: o["partial"]}
+	for _, name := range o.list("failing") {
+		t.Failed, t.Failures = t.Failed+1, append(t.Failures, ledger.Test{Suite: "suite", Name: name})
+	}
+	return t
 }
 
 func (r *rig) integrate(j *ledger.Job, o options, res *ledger.Result) {

@@ -14,7 +14,8 @@ import (
 type World struct {
 	Repo       *ledger.Repo
 	Cores      int
-	OtherGates int // jobs of other runs that hold a gate's place
+	OtherGates int  // jobs of other runs that hold a gate's place
+	OtherRerun bool // another run has reserved the gates, to run a red one alone
 }
 
 type core struct {
@@ -70,7 +71,7 @@ func Active(r *ledger.Run, w World, now time.Time) bool {
 	if r.Hold == nil && slices.ContainsFunc(r.Flows, func(f *ledger.Flow) bool { return hasNextMove(r, f) }) {
 		return true
 	}
-	w.OtherGates = 0 // they will end
+	w.OtherGates, w.OtherRerun = 0, false // they will end
 	tx := ledger.Begin(r.Clone(), now)
 	wake := Next(tx, w)
 	events, _ := tx.Events()

@@ -128,7 +128,7 @@ func (s *simulation) ask() {
 		s.add(i, s.oneOf("|text=v2|text=v3|commit=fix|scout")+s.sameClass(id))
 	case n < 61:
 		s.do("config", s.oneOf("gates=|gates=test|gates=lint|final_gates=|final_gates=e2e|setup=ci|verify=panel|verify=blind|"+
-			"revise=once|revise=never|red_proof=false|agents=claude|agents=codex,gemini|crew=1|other_gates=1|other_gates=0"))
+			"revise=once|revise=never|red_proof=false|agents=claude|agents=codex,gemini|crew=1|gate_retries=0|other_gates=1|other_gates=0"))
 		s.do("approve")
 	case n < 65 && s.foreign():
 		s.do(s.oneOf("adopt|restore"))
@@ -179,6 +179,9 @@ func (s *simulation) end(j *ledger.Job) {
 		how = s.oneOf("fault=conflict in=go.mod|fault=conflict in=go.mod|red=test|red=e2e|red=own|fault=signing_failed|fault=setup_failed|hollow")
 	case j.Kind != ledger.JobAdvance:
 		how = s.oneOf("red=test|red=test|red=own|fault=setup_failed|hollow")
+	}
+	if strings.HasPrefix(how, "red=") {
+		how += s.oneOf("| once| once| everywhere") + s.oneOf("|| failing=TestA| failing=TestB")
 	}
 	if how == "hollow" && j.Call != nil && j.Call.Role == "lead" {
 		how = "fault=malformed" // the performer parses the lead's reply

@@ -97,7 +97,9 @@ func (r *rig) describe(event ledger.Event) string {
 	case *ledger.JobStopping:
 		return fmt.Sprintf("stop %s (%s)", e.Job, e.Why)
 	case *ledger.JobEnded:
-		if e.Again {
+		if e.Again && e.Result.Fault == "" {
+			return e.Job + " is red, and runs again"
+		} else if e.Again {
 			return fmt.Sprintf("%s is queued again (%s)", e.Job, e.Result.Fault)
 		} else if j := r.run.Job(e.Job); j.Ticket == "" && e.Result.Fault != "" {
 			return fmt.Sprintf("%s ends (%s)", e.Job, e.Result.Fault)

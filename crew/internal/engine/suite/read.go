@@ -88,6 +88,7 @@ func (r Run) Results() Results {
 	}
 	slices.SortFunc(c.Tests, func(a, b Test) int { return cmp.Or(cmp.Compare(a.Suite, b.Suite), cmp.Compare(a.Name, b.Name)) })
 	slices.Sort(c.Runners)
+	c.Runs = runs
 	return c.Results
 }
 

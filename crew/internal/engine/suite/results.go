@@ -83,6 +83,7 @@ func (g Gap) reason() string {
 type Results struct {
 	Tests   []Test   `json:"tests,omitempty"` // in the order of their IDs
 	Runners []Runner `json:"runners,omitempty"`
+	Runs    int      `json:"runs,omitempty"` // how often a runner was started
 	Gaps    []Gap    `json:"gaps,omitempty"`
 }
 

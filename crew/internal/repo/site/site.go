@@ -112,6 +112,7 @@ func (s *Site) World(others ...[]*ledger.Run) (sched.World, error) {
 	w := sched.World{Repo: repo, Cores: runtime.NumCPU()}
 	for _, run := range slices.Concat(others...) {
 		w.OtherGates += Gating(run)
+		w.OtherRerun = w.OtherRerun || sched.ReservesGates(run)
 	}
 	return w, err
 }

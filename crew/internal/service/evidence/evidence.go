@@ -63,14 +63,18 @@ func gates(run *ledger.Run, t *ledger.Ticket, a *ledger.Attempt) section.Section
 		where := ""
 		if j.Kind == ledger.JobIntegrate {
 			where = ", at integration"
+		} else if j.Stage == ledger.StageBase {
+			where = ", without the change"
 		}
 		for _, g := range j.Result.Gates {
 			tone, word := section.Good, "passed"
 			switch {
+			case g.Red != nil:
+				tone, word, g.Tail = section.Doubt, "flaky: red, then passed", g.Red.Tail
 			case g.Flaky:
 				tone, word = section.Bad, "flaky, so it stays red"
 			case g.Green():
-			case sched.Advisory(run, g.Command, t.Gates):
+			case sched.Excused(run, g, t.Gates):
 				tone, word = section.Doubt, "red at baseline"
 			default:
 				tone, word = section.Bad, fmt.Sprintf("red, exit %d", g.Exit)

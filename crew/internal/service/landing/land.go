@@ -166,7 +166,7 @@ func (l *lander) gated(ctx context.Context, run *ledger.Run, commit string) (boo
 	tree, err := l.repo.Tree(ctx, commit)
 	return !slices.ContainsFunc(slices.Concat(run.Terms.Config.Gates, run.Terms.Config.FinalGates), func(command string) bool {
 		g, known := run.Gated(tree, command)
-		return !known || !g.Green() && !sched.Advisory(run, command, nil)
+		return !known || !g.Green() && !sched.Excused(run, g, nil)
 	}), err
 }
 

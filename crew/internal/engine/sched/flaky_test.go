@@ -1,0 +1,41 @@
+package sched_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/foreman/foreman/ledger"
+)
+
+func TestAFlakyGateCostsFewWorkerCalls(t *testing.T) {
+	t.Parallel()
+	const count, most = 20, 23
+	for seed := range uint64(10) {
+		r, dice := newRig(), rand.New(rand.NewPCG(seed, 0))
+		_ = r.exec("config gates=test")
+		for i := range count {
+			_ = r.exec(fmt.Sprintf("add T%d", i))
+		}
+		_ = r.exec("approve")
+		for jobs := r.running(); len(jobs) > 0; jobs = r.running() {
+			command := "end " + jobs[dice.IntN(len(jobs))].Name
+			if dice.IntN(4) == 0 {
+				command += " red=test once everywhere"
+			}
+			_ = r.exec(command)
+			if len(r.running()) == 0 {
+				_ = r.exec("resume") // after a baseline that was red twice
+			}
+		}
+		calls := 0
+		for _, ticket := range r.run.Tickets {
+			if calls += len(ticket.Attempts); ticket.State != ledger.Integrated {
+				t.Errorf("seed %d: %s is %s: %s", seed, ticket.ID, ticket.State, ticket.Reason.Text)
+			}
+		}
+		if calls > most {
+			t.Errorf("seed %d: %d tickets took %d worker calls", seed, count, calls)
+		}
+	}
+}
