@@ -15,8 +15,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
@@ -140,7 +139,7 @@ func remember[T any](steps, what string, compute func() (T, error)) (value T, er
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return value, err
 	}
-	return value, renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return value, durable.WriteFile(path, data)
 }
 
 // recall returns what remember saved, or fs.ErrNotExist.

@@ -144,7 +144,7 @@ func lockedFile(root string, entries []git.Entry, said string) git.Problem {
 			head := make([]byte, len(magic))
 			_, _ = f.Read(head)
 			if _ = f.Close(); string(head) == magic {
-				return git.Problem{Cause: e.Path + " is encrypted, since git-crypt is locked", Cure: "run git-crypt unlock in your checkout, and then foreman clean"}
+				return git.Problem{Cause: e.Path + " is encrypted, since git-crypt is locked", Cure: "run git-crypt unlock in your checkout"}
 			}
 		}
 	}

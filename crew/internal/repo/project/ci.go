@@ -29,7 +29,7 @@ const (
 type Gap struct {
 	Command  string   // as CI has it
 	Workflow string   // the file that runs it
-	Missing  []string // the known tools that Command starts and no gate runs
+	Missing  []string // the programs that Command starts and no gate runs
 	Gates    []string // gates that would close the gap, after Setup
 	Setup    []string
 	Obstacle Obstacle // why Gates do not close all of it
@@ -50,8 +50,12 @@ func gaps(c checkout, gates []string) (found []Gap) {
 		}
 		gap := e.offer(check, missing)
 		for _, m := range missing {
-			if t, known := toolOf(m); known && !strings.Contains(gap.Command, t.name) {
-				gap.Missing = appendNew(gap.Missing, t.name)
+			name := strings.Join(m.words[:min(len(m.words), 2)], " ")
+			if t, known := toolOf(m); known {
+				name = t.name
+			}
+			if !strings.Contains(gap.Command, name) && !strings.Contains(name, "$") {
+				gap.Missing = appendNew(gap.Missing, name)
 			}
 		}
 		// A matrix can repeat one program with dozens of targets, all out of reach for the same reason.
@@ -77,6 +81,7 @@ type evidence struct {
 	*resolver
 	checks      []check
 	pipInstalls map[string][]command // of each job
+	allExtras   bool                 // CI installs all of a uv project's optional dependencies
 }
 
 // check is a command of CI, with the programs that it ends up running.
@@ -95,6 +100,7 @@ func newEvidence(c checkout) *evidence {
 			resolved[line] = e.resolve(bare)
 		}
 		for _, program := range resolved[line] {
+			e.allExtras = e.allExtras || program.allExtras || program.words.is("uv sync") && program.words.has("--all-extras")
 			if i := slices.Index(program.words, "install"); i > 0 && program.words.is("pip, pip3, uv pip") {
 				e.pipInstalls[each.job] = append(e.pipInstalls[each.job], program.words[i+1:])
 			}
@@ -120,6 +126,9 @@ func (e *evidence) programs(gates []string) (programs []call) {
 
 // complete adds to a plan the gates that CI's checks call for, and drops those that these replace.
 func (e *evidence) complete(p plan) plan {
+	if i := slices.IndexFunc(p.setup, func(line string) bool { return strings.HasPrefix(line, "uv sync") }); i >= 0 && e.allExtras && !strings.Contains(p.setup[i], "--extra=") {
+		p.setup[i] = strings.Replace(p.setup[i], "uv sync", "uv sync --all-extras", 1)
+	}
 	guessed := slices.Concat(p.checks, p.tests)
 	have := e.programs(guessed)
 	var added []call

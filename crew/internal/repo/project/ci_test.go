@@ -50,6 +50,15 @@ func TestProposalsFollowCI(t *testing.T) {
 			},
 			"npm ci", "npm run types; npm run test", "o/r/.github/workflows/lint.yml: " + string(Elsewhere),
 		},
+		"a justfile, and linters that the setup does not bring": {
+			files{
+				"uv.lock": "", "test_a.py": "", "pyproject.toml": "[dependency-groups]\ndev = ['ruff', 'pytest']",
+				"justfile": "py := \"\"\n\nlint:\n\t@uv run ruff check\n\ncov *args='-x': lint # both\n" +
+					"    uv run {{ if py != '' { '-p ' + py } else { '' } }} --all-extras pytest {{args}}\n",
+				ciFile: pullRequest("", "just py=3.13 cov", "shellcheck run.sh"),
+			},
+			"uv sync --all-extras --frozen", uv + "ruff check --no-fix; " + uv + "pytest", "shellcheck run.sh: " + string(NeedsTool),
+		},
 		"tox in a matrix, and pre-commit": {
 			files{
 				"uv.lock": "", "test_a.py": "",

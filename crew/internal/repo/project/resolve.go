@@ -58,6 +58,8 @@ func (r *resolver) resolve(c call) []call {
 		programs, found = r.scriptRunner(c)
 	case "make", "gmake":
 		programs, found = r.makeTargets(c)
+	case "just":
+		programs, found = r.justRecipes(c)
 	case "tox":
 		programs, found = r.tox(c)
 	case "pre-commit", "prek":
@@ -76,7 +78,7 @@ func (r *resolver) resolve(c call) []call {
 
 var (
 	shellLine     = regexp.MustCompile(`^#!.*\b(ba|da|z)?sh\b`)
-	checkName     = regexp.MustCompile(`(?i)(^|[^a-z])(tests?|lint|(type)?check|types|verify|vet)($|[^a-z])`)
+	checkName     = regexp.MustCompile(`(?i)(^|[^a-z])(tests?|lint(er)?|(type|spell)?check(er|style)?|types|verify|vet)($|[^a-z])`)
 	publisherName = regexp.MustCompile(`(?i)(^|[^a-z])(publish|deploy|release|upload)($|[^a-z])`)
 )
 
@@ -121,6 +123,7 @@ func unwrap(c call) call {
 		if skip == 0 || (program == "sh" || program == "bash") && c.words.has("-c") {
 			break
 		}
+		c.allExtras = c.allExtras || program == "uv" && c.words.has("--all-extras")
 		for ; skip < len(c.words) && (strings.HasPrefix(c.words[skip], "-") || strings.Contains(c.words[skip], "=")); skip++ {
 			if slices.Contains(launcherOptions, c.words[skip]) {
 				skip++

@@ -24,6 +24,7 @@ type call struct {
 	optional  bool     // its failure is ignored
 	named     bool     // a script or target named like a check runs it
 	delegated bool     // a monorepo's root runs it in a package
+	allExtras bool     // uv runs it with all of the project's optional dependencies
 	obstacle  Obstacle // what is known against it besides its words
 }
 

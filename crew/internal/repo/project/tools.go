@@ -52,6 +52,8 @@ var tools = []tool{
 	{name: "cargo check", language: rustLanguage, widens: cargoWidens, narrows: "-p --package"},
 	{name: "cargo doc", language: rustLanguage},
 	{name: "cargo fmt", language: rustLanguage},
+	{name: "cargo docs-rs", language: rustLanguage, separate: true},
+	{name: "cargo machete", aliases: "cargo udeps", language: rustLanguage, separate: true},
 	{name: "cargo deny", language: rustLanguage, separate: true},
 	{name: "cargo audit", language: rustLanguage, separate: true},
 
@@ -79,6 +81,13 @@ var tools = []tool{
 	{name: "isort", language: pythonLanguage},
 	{name: "flake8", language: pythonLanguage, gateFlags: "--extend-exclude=.venv"},
 	{name: "pylint", language: pythonLanguage},
+	{name: "zizmor", separate: true},
+	{name: "shellcheck", separate: true},
+	{name: "actionlint", separate: true},
+	{name: "codespell", aliases: "typos", separate: true},
+	{name: "yamllint", separate: true},
+	{name: "hadolint", separate: true},
+	{name: "bats", separate: true},
 	{name: "pre-commit run", aliases: "prek run", separate: true},
 
 	{name: "mvn", aliases: "mvnw", language: javaLanguage, widens: "-P --activate-profiles -f", narrows: "-pl --projects -DskipTests -Dmaven.test.skip -Dtest"},

@@ -24,6 +24,8 @@ type Tree struct {
 	// A process is marked if it is no older than the leader and its environment
 	// variable Variable contains Token.
 	Variable, Token string
+	// Badge is the path that was given to NewBadge. Those who have it open count as marked.
+	Badge string
 }
 
 // End sends TERM to the tree, and KILL to what is left after grace. It returns
@@ -38,6 +40,10 @@ func (t *Tree) End(grace time.Duration) error {
 		members, sure, err := t.members()
 		if err != nil {
 			return fmt.Errorf("list processes: %w", err)
+		}
+		if len(members) == 0 && t.findWearers() {
+			clear(asked)
+			continue
 		}
 		if len(members) == 0 {
 			doubts++

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -22,6 +23,9 @@ type child struct {
 	reaped chan struct{}
 }
 
+// badgeFD is above the descriptors that scripts use for themselves.
+const badgeFD = 19
+
 func spawn(dir string, o order, token string, streams *streams) (*child, error) {
 	workDir, argv := string(o.Dir), convert[string](o.Argv)
 	env := mark(append(convert[string](o.Env), "PWD="+workDir), token)
@@ -35,11 +39,17 @@ func spawn(dir string, o order, token string, streams *streams) (*child, error) 
 	if path == "" {
 		return nil, fmt.Errorf("%q is not on PATH", argv[0])
 	}
+	badge, err := proc.NewBadge(filepath.Join(dir, badgeFile))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = badge.Close() }()
 	var cmd *exec.Cmd
-	err := shortage.Outlast(context.Background(), func() error {
+	err = shortage.Outlast(context.Background(), func() error {
 		cmd = &exec.Cmd{
 			Path: path, Args: argv, Dir: workDir, Env: env,
 			Stdin: streams.stdin, Stdout: streams.stdout, Stderr: streams.stderr,
+			ExtraFiles: append(make([]*os.File, badgeFD-3, badgeFD), badge),
 			// In a group of its own, a script's "kill 0" spares the supervisor.
 			SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/runner"
-	"github.com/foreman/foreman/ledger/disk"
 )
 
 // lockFD is where a supervisor finds the lock that it inherits.
@@ -101,5 +101,5 @@ func prepare(dir, prompt string) error {
 		return err
 	}
 	// The start record survives a power cut only if its directory does.
-	return disk.SyncDir(filepath.Dir(dir))
+	return durable.SyncDir(filepath.Dir(dir))
 }

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local/proc"
-	"github.com/foreman/foreman/ledger/disk"
 )
 
 // The files that a supervisor keeps beside the step's records. A supervisor and a later Run may be
@@ -17,6 +17,7 @@ import (
 const (
 	lockFile  = "lock"
 	knownFile = "known.json" // members of the tree that may not carry the token
+	badgeFile = "badge"      // open in the members that have not closed it
 
 	draftSuffix = ".tmp"
 	// exitRoom is set aside for the exit record before the step starts.
@@ -50,11 +51,11 @@ func writeRecord[T any](dir, name string, record T) error {
 		return err
 	}
 	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Truncate(int64(len(data))), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(err, draft.Truncate(int64(len(data))), durable.Sync(draft), draft.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(draft.Name(), path); err != nil {
 		return err
 	}
-	return disk.SyncDir(dir)
+	return durable.SyncDir(dir)
 }

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/runner"
 )
 
@@ -82,7 +83,7 @@ func (c *copier) run() {
 		err = c.drain()
 	}
 	if c.err = cmp.Or(c.err, err); c.err == nil && c.written {
-		c.err = c.file.Sync()
+		c.err = durable.Sync(c.file)
 	}
 }
 

@@ -33,7 +33,7 @@ func mark(env []string, more ...string) []string {
 
 // sweep ends all of a step's processes. The caller holds the lock.
 func sweep(dir string, begun start) error {
-	tree := proc.Tree{Leader: begun.Supervisor, Variable: tokenVariable, Token: begun.Token}
+	tree := proc.Tree{Leader: begun.Supervisor, Variable: tokenVariable, Token: begun.Token, Badge: filepath.Join(dir, badgeFile)}
 	if known, _ := runner.ReadRecord[[]proc.ID](runner.Step(dir), knownFile); known != nil {
 		tree.Known = *known
 	}

@@ -56,6 +56,16 @@ func TestOrphanWithNeitherTokenNorSessionDies(t *testing.T) {
 	f.wantDead(orphan)
 }
 
+// Clearing the environment does here what macOS does to every /bin/sh: it hides the token.
+func TestOrphanWithAHiddenTokenDiesWithoutASubreaper(t *testing.T) {
+	f := newFixture(t, `(env -i "$SELF" setsid 'echo $$ >orphan; exec /bin/sleep 600' &); echo $$ >main; `+hold)
+	wait := f.start(t.Context())
+	tree := []proc.ID{f.process("orphan"), f.process("main")}
+	f.must(f.supervisor().Signal(syscall.SIGKILL))
+	f.want(wait(), runner.Lost, -1)
+	f.wantDead(tree...)
+}
+
 func TestStopLetsTheProcessCleanUpEvenWhenFrozen(t *testing.T) {
 	f := newFixture(t, `trap 'echo bye; exit 0' TERM; echo $$ >main; `+hold)
 	ctx, cancel := context.WithCancel(t.Context())

@@ -10,8 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/base/lock"
 )
 
@@ -58,7 +57,7 @@ func save[T any](path string, v T) error {
 }
 
 func write(path string, data []byte) error {
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return durable.WriteFile(path, data)
 }
 
 // remove deletes a path and all beneath it, read-only folders such as Go's module cache included.

@@ -35,6 +35,8 @@ func (t *Tree) Reset(ctx context.Context, s runner.State) error {
 		sparse := sparsePatterns(ctx, repo, layout, s)
 		// Files that a sparse checkout left out stay out, even once it has no patterns.
 		warm := t.Intact() && isDir(t.file("")) && (!rec.Sparse || sparse != "")
+		// git would keep files as they were before git-crypt was locked or unlocked.
+		warm = warm && (rec.State.Head == "" || rec.Keys == cryptKeys(s.From, repo.Common))
 		if warm {
 			if err = t.restore(ctx, repo, &rec, layout, head, s, sparse); ctx.Err() != nil {
 				return ctx.Err()
@@ -96,7 +98,13 @@ func (t *Tree) restore(ctx context.Context, repo *git.Repo, rec *record, l *layo
 	if err := clearGitDir(gitDir, rec.Config); err != nil {
 		return err
 	}
-	if err := errors.Join(shareCryptKeys(s.From, repo.Common, gitDir), writeSparse(gitDir, sparse)); err != nil {
+	// git-crypt looks for its keys in the worktree's own git directory.
+	if rec.Keys = cryptKeys(s.From, repo.Common); rec.Keys != "" {
+		if err := os.Symlink(filepath.Dir(rec.Keys), filepath.Join(gitDir, "git-crypt")); err != nil {
+			return err
+		}
+	}
+	if err := writeSparse(gitDir, sparse); err != nil {
 		return err
 	}
 	if err := t.sweep(rec, l); err != nil {
@@ -164,4 +172,16 @@ func (t *Tree) checkout(ctx context.Context, repo *git.Repo, path, head, tree st
 		return err
 	}
 	return git.CopyIndex(index, filepath.Join(gitDir, "index"))
+}
+
+// cryptKeys returns the folder of git-crypt's keys for the user's checkout, if that is unlocked.
+func cryptKeys(from, common string) string {
+	own, _ := git.Dir(from)
+	for _, dir := range []string{own, common} {
+		keys := filepath.Join(dir, "git-crypt", "keys")
+		if entries, _ := os.ReadDir(keys); dir != "" && len(entries) > 0 {
+			return keys
+		}
+	}
+	return ""
 }

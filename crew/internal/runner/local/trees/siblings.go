@@ -43,14 +43,3 @@ func poolsOwn(name string) bool {
 	return isTree && slot != "" && strings.ContainsAny(slot[:1], "0123456789") ||
 		slices.ContainsFunc([]string{"trash", "leases.json", git.PoolMark}, func(own string) bool { return strings.EqualFold(own, name) })
 }
-
-// shareCryptKeys lets git-crypt work in a worktree. It looks for its keys in the worktree's own git directory.
-func shareCryptKeys(from, common, gitDir string) error {
-	own, _ := git.Dir(from)
-	for _, dir := range []string{own, common} {
-		if keys := filepath.Join(dir, "git-crypt"); dir != "" && isDir(keys) {
-			return os.Symlink(keys, filepath.Join(gitDir, "git-crypt"))
-		}
-	}
-	return nil
-}

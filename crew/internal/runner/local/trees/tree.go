@@ -34,6 +34,7 @@ type record struct {
 	State   runner.State `json:"state,omitzero"`
 	Flat    bool         `json:"flat,omitempty"` // the state has no submodule
 	Sparse  bool         `json:"sparse,omitempty"`
+	Keys    string       `json:"keys,omitempty"` // git-crypt's, with which the files were written
 	Copied  []string     `json:"copied,omitempty"`
 	CopySum string       `json:"copy_sum,omitempty"`
 
