@@ -19,7 +19,12 @@ type Spec struct {
 	Panel         bool     // two or three families read every draft too
 }
 
-// Spec starts a paired spec under a WorkflowSheet that does not build, and returns the
+// SpecSheet returns what starting a spec would cover.
+func (c *Crew) SpecSheet(ctx context.Context) (*Sheet, error) {
+	return exportSheet(spec.Sheet(ctx, c.client))
+}
+
+// Spec starts a paired spec under a SpecSheet, and returns the
 // workflow's id. If the same spec is unfinished, it resumes that one instead.
 func (c *Crew) Spec(ctx context.Context, s *Sheet, p Spec) (id string, err error) {
 	id, resume, err := spec.Start(ctx, c.client, s.internal(), spec.Request(p))

@@ -80,7 +80,7 @@ hold go; echo DONE`)
 func TestFromAGoalThroughTheFanOutToAQuestion(t *testing.T) {
 	s := newSite(t)
 	s.write("lead", "cat <<'END'\nDONE\n```yaml\ntickets:\n"+
-		"- {id: T1, task: Write one, write_set: [T1.txt]}\n- {id: T2, task: Write two, write_set: [T2.txt]}\n```\nEND\n")
+		"- {id: T1, expected_outcome: It works, task: Write one, write_set: [T1.txt]}\n- {id: T2, expected_outcome: It works, task: Write two, write_set: [T2.txt]}\n```\nEND\n")
 	s.write("T1.lead", "printf 'DONE\\n```yaml\\ncause: outside\\nquestion: Which colour?\\n```\\n'")
 	s.write("T1.worker", `if [ $FOREMAN_ATTEMPT = 1 ]; then echo 'BLOCKED: no colour is named'; else echo blue >T1.txt; echo DONE; fi`)
 	c := s.dashboard()

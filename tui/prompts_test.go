@@ -8,8 +8,8 @@ import (
 func TestALeadsQuestionsAndARevisedPlan(t *testing.T) {
 	s := newSite(t)
 	s.write("lead", `p=$WORK/prompt.$FOREMAN_TICKET.lead.$FOREMAN_ATTEMPT; f='`+"```"+`'
-if grep -q 'Call it T7' "$p"; then printf "DONE\n${f}yaml\ntickets: [{id: T7, task: Revised, write_set: [T7.txt]}]\n$f\n"
-elif grep -q Enormous "$p"; then cp "$p" $WORK/answered; printf "DONE\n${f}yaml\ntickets: [{id: T1, task: First, write_set: [T1.txt]}]\n$f\n"
+if grep -q 'Call it T7' "$p"; then printf "DONE\n${f}yaml\ntickets: [{id: T7, expected_outcome: It works, task: Revised, write_set: [T7.txt]}]\n$f\n"
+elif grep -q Enormous "$p"; then cp "$p" $WORK/answered; printf "DONE\n${f}yaml\ntickets: [{id: T1, expected_outcome: It works, task: First, write_set: [T1.txt]}]\n$f\n"
 else printf "NEEDS_CONTEXT\n${f}yaml\nquestions:\n- {question: Which colour, choices: [Red, Teal]}\n- {question: Which size, choices: [Small, Large]}\n$f\n"; fi`)
 	c := s.dashboard()
 	c.press("P", "What should the crew do?")

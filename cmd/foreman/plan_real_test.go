@@ -23,9 +23,9 @@ func TestRealPlan(t *testing.T) {
 			}
 			lead := modelserver.NewScript(
 				modelserver.Read("notes.txt"),
-				plan("{id: T1, task: Greet}"),
-				plan("{id: T1, task: Greet, write_set: a.txt}"),
-				plan("{id: T1a, task: Half, write_set: a.txt}, {id: T1b, task: Rest, write_set: b.txt}"),
+				plan("{id: T1, expected_outcome: It works, task: Greet}"),
+				plan("{id: T1, expected_outcome: It works, task: Greet, write_set: a.txt}"),
+				plan("{id: T1a, expected_outcome: It works, task: Half, write_set: a.txt}, {id: T1b, expected_outcome: It works, task: Rest, write_set: b.txt}"),
 			)
 			m := modelserver.NewMachine(t, modelserver.New(t, modelserver.Always(lead)), name)
 			self, err := exec.LookPath("foreman")

@@ -31,7 +31,7 @@ func TestUnapprovedPlan(t *testing.T) {
 	}
 	for path, content := range map[string]string{
 		"repo/.foreman/config.yaml": "agents: {alpha: {command: [agent, alpha], family: a}}\nbudget: {tokens: 77}\n",
-		"agents/lead":               "printf 'DONE\\n```yaml\\ntickets: {id: T1, task: Greet, write_set: a}\\n```\\n'\n",
+		"agents/lead":               "printf 'DONE\\n```yaml\\ntickets: {id: T1, expected_outcome: It works, task: Greet, write_set: a}\\n```\\n'\n",
 	} {
 		must(os.MkdirAll(filepath.Dir(filepath.Join(work, path)), 0o755))
 		must(os.WriteFile(filepath.Join(work, path), []byte(content), 0o644))

@@ -19,6 +19,7 @@ type builtin struct {
 	consent  bool            // it bills another account
 	fallback bool            // by default it takes tickets only if no earlier agent is installed
 	seats    [3]tickets.Seat // fast, workhorse, frontier
+	tiers    [3][]string     // for those classes, words in the names of models that fit; it needs the account's list
 	models   []string        // how the names of its models begin
 	vars     []string        // how the names of its family's variables begin
 	marks    []string        // variables that it sets for the commands that it runs
@@ -41,6 +42,7 @@ var builtins = []builtin{
 	{
 		name: "codex", adapter: codex.Adapter{}, family: "openai", npm: "@openai/codex", consent: true,
 		seats:  [3]tickets.Seat{{Agent: "codex", Effort: "low"}, {Agent: "codex"}, {Agent: "codex", Effort: "high"}},
+		tiers:  [3][]string{{"luna", "mini"}, {"sol"}, {"astra"}},
 		models: []string{"gpt", "codex", "o1", "o3", "o4"},
 		vars:   []string{"OPENAI_", "AZURE_OPENAI_", "CODEX_"},
 		marks:  []string{"CODEX_THREAD_ID"},

@@ -11,7 +11,7 @@ import (
 
 // DefaultSeats returns the seats for a config that names none: those of the
 // built-in agents, or with none installed, of the configured agents. Models are
-// aliases or the account's default, which do not go out of date.
+// aliases, or come from the account's own list, and so do not go out of date.
 func DefaultSeats(found []Found) config.Seats {
 	var seats config.Seats
 	add := func(fast, workhorse, frontier tickets.Seat) {
@@ -21,7 +21,8 @@ func DefaultSeats(found []Found) config.Seats {
 	}
 	for _, b := range builtins {
 		if b.usable(found) && (!b.fallback || len(seats.Fast) == 0) {
-			add(b.seats[0], b.seats[1], b.seats[2])
+			s := b.seatsFor(found)
+			add(s[0], s[1], s[2])
 		}
 	}
 	if len(seats.Fast) == 0 {
@@ -40,7 +41,7 @@ func DefaultReviewers(found []Found) []tickets.Seat {
 	var seats []tickets.Seat
 	for _, b := range builtins {
 		if b.usable(found) {
-			seats = append(seats, b.seats[2])
+			seats = append(seats, b.seatsFor(found)[2])
 		}
 	}
 	if len(seats) > 0 {
@@ -50,6 +51,20 @@ func DefaultReviewers(found []Found) []tickets.Seat {
 	for _, f := range found {
 		if f.Problem == "" && !slices.Contains(families, f.Family) {
 			seats, families = append(seats, tickets.Seat{Agent: f.Name}), append(families, f.Family)
+		}
+	}
+	return seats
+}
+
+// seatsFor returns the row's seats, each with the first model of its tier that the account lists. The newest come first.
+func (b builtin) seatsFor(found []Found) [3]tickets.Seat {
+	seats := b.seats
+	listed := found[slices.IndexFunc(found, func(f Found) bool { return f.Name == b.name })].Models
+	for class, tier := range b.tiers {
+		if i := slices.IndexFunc(listed, func(model string) bool {
+			return slices.ContainsFunc(strings.Split(model, "-"), func(word string) bool { return slices.Contains(tier, word) })
+		}); i >= 0 {
+			seats[class].Model = listed[i]
 		}
 	}
 	return seats

@@ -17,7 +17,7 @@ func (a *app) specCommand() *cobra.Command {
 				return err
 			}
 		}
-		s, err := a.agreeToWorkflow(ctx, &crew.Approval{}, false)
+		s, err := a.agree(ctx, &crew.Approval{}, func() (*crew.Sheet, error) { return a.crew.SpecSheet(ctx) })
 		if err != nil {
 			return err
 		}
@@ -28,9 +28,9 @@ func (a *app) specCommand() *cobra.Command {
 		return err
 	})
 	cmd.Long = "The lead asks a few product questions and fixes the goals. An author of another family then\n" +
-		"drafts the spec, for up to seven rounds, until all its readers say SHIP. You sign it off, and\n" +
+		"drafts the spec, for up to seven rounds, until it and the lead say SHIP. You sign it off, and\n" +
 		"foreman plan --spec turns it into tickets. --yes signs off only a spec that leaves no objection or\n" +
-		"question open. Ctrl-C pauses; giving the same command again goes on."
+		"question open, and has its required parts. Ctrl-C pauses; giving the same command again goes on."
 	flags := cmd.Flags()
 	flags.StringVar(&p.GoalsFile, "goals", "", "take the goals from `FILE`, and skip the questions")
 	flags.StringVar(&p.Scope, "scope", "", "feature, or app for a `SCOPE` of three goals or more that takes several plans")

@@ -63,6 +63,9 @@ func (p *planner) ticket(node *yaml.Node) (t tickets.Ticket, err error) {
 	if t, err = d.Ticket(); err != nil {
 		return t, err
 	}
+	if t.Section("expected_outcome") == "" {
+		return t, fmt.Errorf("ticket %s: it has no expected_outcome; say what a stranger could check to know that it is done", t.ID)
+	}
 	if _, known := p.f.Terms.Agent(t.Seat.Agent); !known && !t.Seat.IsZero() {
 		err = fmt.Errorf("ticket %s: there is no agent %s here; give a class, not a seat", t.ID, t.Seat.Agent)
 	}

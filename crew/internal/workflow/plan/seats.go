@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/foreman/foreman/crew/internal/engine/sched"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/crew/internal/workflow/flow"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -22,15 +23,43 @@ type Pairing struct {
 // Pair seats the author in another family than the lead's, where there is one.
 // The lead then keeps out of the author's, so that a usage limit cannot make them one.
 func Pair(f *flow.Flow) (p Pairing, err error) {
-	if p.Lead, err = f.Seats(tickets.RoleLead); err != nil {
+	repo, err := f.Site.Store.Repo()
+	if err != nil {
 		return p, err
 	}
-	if p.Author, err = f.Seats(tickets.RoleAuthor); err != nil || len(p.Lead) == 0 || len(p.Author) == 0 {
-		return p, err
+	return PairUnder(&f.Terms, repo), nil
+}
+
+// PairUnder is the pairing that a workflow would get under those terms and the repository's consent.
+func PairUnder(terms *ledger.Terms, repo *ledger.Repo) Pairing {
+	seats := func(role tickets.Role) []tickets.Seat { return sched.Allowed(terms.Config.SeatsFor(role), terms, repo) }
+	p := Pairing{Lead: seats(tickets.RoleLead), Author: seats(tickets.RoleAuthor)}
+	if len(p.Lead) > 0 && len(p.Author) > 0 {
+		p.Author = Unlike(terms, p.Author, p.Lead[0])
+		p.Lead = Unlike(terms, p.Lead, p.Author...)
 	}
-	p.Author = Unlike(&f.Terms, p.Author, p.Lead[0])
-	p.Lead = Unlike(&f.Terms, p.Lead, p.Author...)
-	return p, nil
+	return p
+}
+
+func (p Pairing) oneFamily(terms *ledger.Terms) bool {
+	return len(p.Lead) > 0 && len(p.Author) > 0 && sched.SameFamily(terms, p.Lead[0].Agent, p.Author[0].Agent)
+}
+
+// Warning says that one family plays both parts, and what would mend that. It is empty if there are two.
+func (p Pairing) Warning(terms *ledger.Terms) string {
+	if !p.oneFamily(terms) {
+		return ""
+	}
+	cure := "install an agent of another family, or seat one with foreman role author SEAT"
+	if could := PairUnder(terms, approval.WithAllConsent(terms)); !could.oneFamily(terms) {
+		other := could.Author[0].Agent
+		if sched.SameFamily(terms, other, p.Lead[0].Agent) {
+			other = could.Lead[0].Agent
+		}
+		cure = "start it with --consent " + other
+	}
+	return fmt.Sprintf("the author (%s) and the lead (%s) are of one family, so they may share their blind spots; for a second opinion, %s",
+		p.Author[0], p.Lead[0], cure)
 }
 
 // Unlike returns the seats that share no family with the others, or all if there is none.

@@ -24,6 +24,7 @@ const (
 // interview is what the lead is shown during the intake.
 type interview struct {
 	*desk
+	Asks    []string // of earlier runs
 	Answers []plan.Said
 	Fault   string
 }
@@ -40,7 +41,11 @@ func (d *desk) intake() error {
 		}
 		d.Scope = Scope(answer)
 	}
-	v := &interview{desk: d}
+	asks, err := flow.Remember(d.f, "earlier asks", d.earlierAsks)
+	if err != nil {
+		return err
+	}
+	v := &interview{desk: d, Asks: asks}
 	for n := 1; n <= maxIntakeTurns; n++ {
 		key := fmt.Sprintf("intake-%d", n)
 		words, err := prompt.Render(prompts, "intake.md", v)

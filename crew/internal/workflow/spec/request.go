@@ -34,6 +34,22 @@ type Request struct {
 	Panel         bool
 }
 
+// Sheet returns what starting a spec would cover, with a warning if one family would both write and read it.
+func Sheet(ctx context.Context, c *client.Client) (*approval.Sheet, error) {
+	s, err := approval.ForWorkflow(ctx, c, false)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := c.Site.Store.Repo()
+	if err != nil {
+		return nil, err
+	}
+	if warning := plan.PairUnder(&s.Survey.Terms, repo).Warning(&s.Survey.Terms); warning != "" {
+		s.Warnings = append(s.Warnings, warning)
+	}
+	return s, nil
+}
+
 // Start records a spec under a sheet that the user has agreed to, and returns its id.
 // If the same spec is unfinished, it returns that one, for the caller to resume.
 func Start(ctx context.Context, c *client.Client, s *approval.Sheet, r Request) (id string, resume bool, err error) {

@@ -21,7 +21,9 @@ import (
 type round struct {
 	Commit   string         `json:"commit,omitempty"` // the base and the spec alone; empty while there is no spec
 	Hash     string         `json:"hash,omitempty"`
-	Verdicts []plan.Verdict `json:"verdicts"` // the author's first
+	Verdicts []plan.Verdict `json:"verdicts"`          // the author's first
+	Advice   []plan.Verdict `json:"advice,omitempty"`  // the experts', whose word decides nothing
+	Skipped  []string       `json:"skipped,omitempty"` // experts who gave no answer
 	Panel    outcome        `json:"panel,omitempty"`
 
 	Fault   string   `json:"fault,omitempty"`   // why nobody read it
@@ -29,6 +31,9 @@ type round struct {
 
 	text string
 }
+
+// Heard returns all that was said in the round.
+func (r *round) Heard() []plan.Verdict { return slices.Concat(r.Verdicts, r.Advice) }
 
 func (r *round) ships() bool {
 	return r.Fault == "" && !slices.ContainsFunc(r.Verdicts, func(v plan.Verdict) bool { return !v.Ships() })
@@ -73,7 +78,7 @@ func (d *desk) playRound() error {
 
 // questions returns those of the last round that the user has not been asked.
 func (d *desk) questions() (open plan.Questions) {
-	for _, v := range d.Last.Verdicts {
+	for _, v := range d.Last.Heard() {
 		for _, q := range v.Questions {
 			if !slices.ContainsFunc(d.Said, func(s plan.Said) bool { return s.Question == q.Text }) &&
 				!slices.ContainsFunc(open, func(o plan.Question) bool { return o.Text == q.Text }) {
@@ -85,7 +90,7 @@ func (d *desk) questions() (open plan.Questions) {
 }
 
 func (r *round) critiques() (lines []string) {
-	for _, v := range r.Verdicts {
+	for _, v := range r.Heard() {
 		for _, p := range v.Critique {
 			lines = append(lines, v.Who+": "+text.Clip(text.Line(p.String()), 400))
 		}
@@ -101,6 +106,12 @@ func (r *round) summary() string {
 			part += " (does not count: " + text.Line(v.Void) + ")"
 		}
 		parts = append(parts, part)
+	}
+	for _, v := range r.Advice {
+		parts = append(parts, v.Who+" advises "+v.Word)
+	}
+	for _, who := range r.Skipped {
+		parts = append(parts, who+" was skipped")
 	}
 	if r.Panel != "" {
 		parts = append(parts, "the panel's outcome is "+string(r.Panel))
@@ -150,6 +161,9 @@ func (d *desk) write() (*round, error) {
 // delivered returns the spec in the author's snapshot, or why there is none.
 func (d *desk) delivered(a flow.Answer) (content, fault string, err error) {
 	i := slices.IndexFunc(a.Changes, func(c verify.Change) bool { return c.Path == d.Path && c.Kind != verify.Deleted })
+	if given := specIn(a.Reply); given != "" && (i < 0 || !a.Wrote) {
+		return given, "", d.f.Note("the author gave the spec in its reply and did not write " + d.Path + ", so it was taken from there")
+	}
 	if i < 0 {
 		return "", "the author did not write " + d.Path, nil
 	}
@@ -170,7 +184,8 @@ func (d *desk) delivered(a flow.Answer) (content, fault string, err error) {
 	}
 }
 
-// review has the lead and the panel read a draft, and the experts too if it is the first, or about to ship.
+// review has the lead and the panel read a draft. The experts read the first draft
+// before them, so that they can weigh its advice, and the last one for the user's sake.
 func (d *desk) review(r *round) error {
 	readers := []reader{{Who: lead, role: tickets.RoleLead, seats: d.pair.Lead}}
 	for i, seat := range d.Panel {
@@ -181,7 +196,10 @@ func (d *desk) review(r *round) error {
 		return err
 	}
 	if d.consulted < d.pass {
-		readers, experts, d.consulted = append(readers, experts...), nil, d.pass
+		if err := d.read(r, experts); err != nil {
+			return err
+		}
+		experts, d.consulted = nil, d.pass
 	}
 	if err := d.read(r, readers); err != nil {
 		return err
@@ -189,7 +207,7 @@ func (d *desk) review(r *round) error {
 	if len(d.Panel) > 0 {
 		r.Panel = tally(r.Verdicts, len(d.Panel))
 	}
-	if !r.ships() || len(experts) == 0 {
+	if !r.ships() {
 		return nil
 	}
 	return d.read(r, experts)
@@ -202,6 +220,7 @@ type reader struct {
 	Field   string // an expert's
 	Notices []string
 	Author  plan.Verdict
+	Advice  []plan.Verdict
 	Before  *plan.Verdict // its own last one
 
 	role  tickets.Role
@@ -234,9 +253,13 @@ func (d *desk) experts(r *round) (readers []reader, err error) {
 
 // read takes the readers' turns at once. None sees what another says.
 func (d *desk) read(r *round, readers []reader) error {
+	if len(readers) == 0 {
+		return nil
+	}
 	turns, names := make([]turn, len(readers)), make([]string, len(readers))
 	for i, who := range readers {
 		who.desk, who.Notices, who.Author, who.Before = d, r.Notices, r.Verdicts[0], d.latest[who.Who]
+		who.Advice = r.Advice
 		words, err := prompt.Render(prompts, "reader.md", who)
 		if err != nil {
 			return err
@@ -250,16 +273,24 @@ func (d *desk) read(r *round, readers []reader) error {
 	}
 	answers, err := d.insist(d.key(), turns...)
 	for i, a := range answers {
+		if a.Fault != "" {
+			r.Skipped = append(r.Skipped, names[i])
+			continue
+		}
 		v, err := plan.ReadVerdict(d.f, names[i], a)
 		if err != nil {
 			return err
 		}
-		r.Verdicts = append(r.Verdicts, v)
+		if readers[i].Field == "" {
+			r.Verdicts = append(r.Verdicts, v)
+		} else {
+			r.Advice, d.latest[v.Who] = append(r.Advice, v), &v
+		}
 	}
 	return err
 }
 
-// lacks lists what a spec should hold and, by its words, does not. It is for the readers to weigh.
+// lacks lists what a spec should hold and, by its words, does not. The readers weigh it, and --yes does not sign over it.
 func lacks(content string, goals []plan.Goal) (notices []string) {
 	lower := strings.ToLower(content)
 	for _, section := range []string{"acceptance criteria", "codebase audit"} {

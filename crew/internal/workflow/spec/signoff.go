@@ -37,7 +37,7 @@ func (d *desk) signOff() (end flow.End[Output], again bool, err error) {
 	accept, unasked := sign, ""
 	if d.contested() {
 		accept = override
-	} else if len(d.questions()) == 0 {
+	} else if len(d.questions()) == 0 && len(d.Last.Notices) == 0 {
 		unasked = sign
 	}
 	if err := d.f.Stage(d.label() + ": the spec waits for your sign-off"); err != nil {
@@ -62,11 +62,22 @@ func (d *desk) signOff() (end flow.End[Output], again bool, err error) {
 
 // brief is the question at sign-off.
 func (d *desk) brief() string {
-	head := fmt.Sprintf("All say SHIP on %s in %s.", d.Path, d.label())
-	if !d.Last.ships() {
-		head = fmt.Sprintf("There is no agreement on %s after %d rounds.", d.Path, plan.MaxRounds)
+	head, oneFamily := fmt.Sprintf("All say SHIP on %s in %s.", d.Path, d.label()), d.pair.Warning(&d.f.Terms)
+	var goals, notes, advice, asked []string
+	for _, v := range d.Last.Advice {
+		for _, p := range v.Critique {
+			advice = append(advice, v.Who+": "+p.Text)
+		}
 	}
-	var goals, notes, asked []string
+	for _, who := range d.Last.Skipped {
+		advice = append(advice, who+" gave no answer, and was skipped")
+	}
+	switch {
+	case !d.Last.ships():
+		head = fmt.Sprintf("There is no agreement on %s after %d rounds.", d.Path, plan.MaxRounds)
+	case oneFamily != "" || len(advice) > 0:
+		head = fmt.Sprintf("The author and the lead say SHIP on %s in %s.", d.Path, d.label())
+	}
 	for _, g := range d.Goals.List {
 		goals = append(goals, g.ID+": "+g.Text)
 	}
@@ -81,6 +92,9 @@ func (d *desk) brief() string {
 		asked = append(asked, q.Text)
 	}
 	parts := []string{head + " Read it in " + d.copied}
+	if oneFamily != "" {
+		parts = append(parts, "Note that "+oneFamily+".")
+	}
 	for _, list := range []struct {
 		title string
 		lines []string
@@ -88,8 +102,9 @@ func (d *desk) brief() string {
 		{"Goals", goals},
 		{"Open Contentions", d.disputes()},
 		{"Noted, but no reason to revise", notes},
+		{"The experts' advice, which has no vote", advice},
 		{"Unanswered questions", asked},
-		{"A search of its words suggests that", d.Last.Notices},
+		{"By a search of its words it lacks required parts, so --yes does not sign it", d.Last.Notices},
 	} {
 		if len(list.lines) > 0 {
 			parts = append(parts, list.title+":\n"+text.Clip(plan.Bullets(list.lines), 8<<10))

@@ -26,6 +26,7 @@ const (
 
 const (
 	tryAgain = "try again"
+	skip     = "go on without"
 	stop     = "stop"
 )
 
@@ -35,15 +36,15 @@ type turn struct {
 	flow.Request
 }
 
-// insist takes turns in parallel until each has a usable answer. Nobody is left
-// out for failing: what retries do not mend goes to the user. Only those who failed are called again.
+// insist takes turns in parallel until each has a usable answer. What retries do not mend goes to the user,
+// who may go on without an expert, whose answer then keeps its fault. Only those who failed are called again.
 func (d *desk) insist(key string, turns ...turn) ([]flow.Answer, error) {
 	answers := make([]flow.Answer, len(turns))
 	open := make([]int, len(turns))
 	for i := range open {
 		open[i] = i
 	}
-	empties, forgiven := 0, false
+	empties, forgiven, advisory := 0, false, strings.HasPrefix(turns[0].who, expert)
 	for try := 1; ; try++ { // the retries are counted, and after them each try takes the user's word
 		requests := make([]flow.Request, len(open))
 		for n, i := range open {
@@ -66,6 +67,7 @@ func (d *desk) insist(key string, turns ...turn) ([]flow.Answer, error) {
 			case a.Fault == "":
 				d.sessions[t.who] = a.Session
 				continue
+			case a.Fault == ledger.Refused && advisory: // it is not asked again unless the user says so
 			case a.Fault == ledger.Refused:
 				return nil, plan.Stop(a.Fault, "the %s (%s) refused on policy grounds, so it was not tried on another seat: %s%s", t.who, a.Seat, a.Detail, d.keptAs())
 			case a.Fault == ledger.EmptyReply:
@@ -89,7 +91,11 @@ func (d *desk) insist(key string, turns ...turn) ([]flow.Answer, error) {
 		case lost && !empty && !forgiven:
 			forgiven = true
 		default:
-			empties, forgiven, err = 0, false, d.appeal(at, why, quorum)
+			var skipped bool
+			if skipped, err = d.appeal(at, why, quorum, advisory); skipped {
+				return answers, nil
+			}
+			empties, forgiven = 0, false
 		}
 		if err != nil {
 			return nil, err
@@ -97,18 +103,22 @@ func (d *desk) insist(key string, turns ...turn) ([]flow.Answer, error) {
 	}
 }
 
-// appeal asks the user whether to try failed turns again, and ends the workflow if not.
-func (d *desk) appeal(key string, why []string, quorum bool) error {
+// appeal asks the user whether to try failed turns again or, if they only advise, to skip them. Otherwise it ends the workflow.
+func (d *desk) appeal(key string, why []string, quorum, advisory bool) (skipped bool, err error) {
 	what := "A turn has no usable answer, and so counts as no round:\n"
 	if quorum {
 		what = fmt.Sprintf("The panel's outcome is %s: all %d members must answer.\n", quorumLost, len(d.Panel))
 	}
-	what += text.Plain(plan.Bullets(why))
-	answer, err := d.f.Ask(ledger.Question{Key: key, Text: what, Choices: []string{tryAgain, stop}})
+	q := ledger.Question{Key: key, Choices: []string{tryAgain, stop}}
+	if advisory {
+		what, q.Choices, q.Yes = "An expert has no usable answer. Experts only advise, so the spec can do without:\n", []string{tryAgain, stop, skip}, skip
+	}
+	q.Text = what + text.Plain(plan.Bullets(why))
+	answer, err := d.f.Ask(q)
 	if err == nil && answer == stop {
 		err = plan.Stop(ledger.UserCancelled, "you stopped it. %s%s", what, d.keptAs())
 	}
-	return err
+	return err == nil && answer == skip, err
 }
 
 // call makes the calls, and meanwhile tells the user of any that takes too long.
