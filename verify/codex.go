@@ -17,11 +17,17 @@ import (
 // explanation. Without it, "nothing found" and "could not review" look alike.
 const CodexComplete = "REVIEW_COMPLETE"
 
-// ParseCodexReview reads the last message of `codex exec review`. The verdict is
-// Fail if there are findings, and Pass only if there are none and the explanation
-// ends with the CodexComplete line. Anything else is an error: Codex gave no
-// review. Either way, all text that is not in a finding is in the Summary. Paths
-// beneath one of the roots are made relative to it.
+// codexGaveUp is what Codex itself says when the model gave it no review.
+var codexGaveUp = []string{
+	"Review was interrupted. Please re-run /review and wait for it to complete.",
+	"Reviewer failed to output a response.",
+}
+
+// ParseCodexReview reads the last message of `codex exec review`. The verdict is Pass for an
+// empty list of findings with no other text, and for an explanation that ends with the CodexComplete
+// line and points at no line of code. Any other text may be an objection, so it is a finding.
+// An error means that Codex gave no review at all. All text that is not in a finding
+// is in the Summary. Paths beneath one of the roots are made relative to it.
 func ParseCodexReview(message string, roots ...string) (Review, error) {
 	r := codexReader{roots: roots}
 	message = strings.ReplaceAll(strings.TrimPrefix(message, "\uFEFF"), "\r\n", "\n")
@@ -32,20 +38,19 @@ func ParseCodexReview(message string, roots ...string) (Review, error) {
 	explanation, trailing := strings.TrimSpace(r.explanation.String()), strings.TrimSpace(r.trailing.String())
 	review := Review{Summary: strings.TrimSpace(explanation + "\n\n" + trailing), Findings: r.findings}
 	p := codexPatterns()
-	if len(r.findings) == 0 && (r.objects || p.suspect.MatchString(review.Summary) ||
-		r.complete && trailing != "" || !r.complete && p.place.MatchString(review.Summary)) {
-		// It may hold a finding in a shape that was not understood.
-		review.Findings = []Finding{{Key: "unstructured", Position: NeedsFix, Reason: strings.TrimSpace(message)}}
-	}
+	doubtful := r.objects || p.suspect.MatchString(review.Summary) || p.place.MatchString(review.Summary) || trailing != ""
 	switch {
-	case len(review.Findings) > 0:
+	case len(r.findings) > 0:
 		review.Verdict = Fail
-	case r.complete:
+	case !doubtful && (r.complete || r.listed && review.Summary == ""):
 		review.Verdict = Pass
-	case review.Summary == "":
+	case !doubtful && review.Summary == "":
 		return review, errors.New("the review is empty")
+	case slices.Contains(codexGaveUp, review.Summary):
+		return review, errors.New("the review did not finish")
 	default:
-		return review, errors.New("the review has no finding and no " + CodexComplete + " line, so it may not have finished")
+		review.Verdict = Fail
+		review.Findings = []Finding{{Key: "unstructured", Position: NeedsFix, Reason: strings.TrimSpace(message)}}
 	}
 	return review, nil
 }
@@ -58,7 +63,7 @@ var codexPatterns = sync.OnceValue(func() codexExpressions {
 		bullet:  regexp.MustCompile(`^(?:[-*+•]|\d+[.)])[ \t]+(\S.*)`),
 		tag:     regexp.MustCompile(`(?i)^\**\[(P\d+)\]\**\s*`),
 		located: regexp.MustCompile("^(.*) [—–] `?(.+?):(\\d+)(?:-(\\d+))?`?$"),
-		place:   regexp.MustCompile(`\w\.[A-Za-z]\w*:\d+`),
+		place:   regexp.MustCompile(`\w\.[A-Za-z]\w*\W?(?::|#L|,? \(?(?:at |on )?lines? )\d+|(?i)\blines? \d+\S* (?:of|in) \S*\w\.[a-z]`),
 		suspect: regexp.MustCompile(`(?i)\[P\d+\]|"(?:title|priority)"\s*:|"findings"\s*:\s*\[\s*[^\s\]]`),
 		fence:   regexp.MustCompile("^\\s*(`{3,}|~{3,})"),
 	}
@@ -70,6 +75,7 @@ type codexReader struct {
 	// explanation is the prose up to the CodexComplete line, trailing the prose after it.
 	explanation, trailing strings.Builder
 	complete              bool // the CodexComplete line was seen
+	listed                bool // a JSON list of findings was seen
 	objects               bool // it announced findings, or called the patch incorrect
 }
 
@@ -179,6 +185,7 @@ func (r *codexReader) readJSON(text string) bool {
 	if json.Unmarshal([]byte(text), &list) != nil || list == nil {
 		return false
 	}
+	r.listed = true
 	for _, f := range list {
 		r.readFinding(f)
 	}

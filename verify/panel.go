@@ -32,7 +32,7 @@ type Outcome struct {
 	Review    Review // the merged verdict and the findings that prevailed, when neither
 }
 
-// Merge joins findings that have an equal key, or an equal target and reason.
+// Merge joins findings that have an equal key, or that are about the same place and subject.
 // A reader who says nothing of an item does not contest it. A reader who fails
 // the work with no needs_fix finding gets an item that says so.
 func Merge(readings []Reading) []Item {
@@ -56,17 +56,23 @@ func group(findings []Finding, known int) []Item {
 		}
 		return i
 	}
-	first := map[identity]int{}
+	join := func(i, j int) {
+		a, b := root(i), root(j)
+		parent[max(a, b)] = min(a, b)
+	}
+	first, subjects := map[identity]int{}, make([]subject, len(findings))
 	for i, f := range findings {
-		parent[i] = i
+		parent[i], subjects[i] = i, subjectOf(f)
 		for _, id := range f.identities() {
 			if j, ok := first[id]; ok {
-				a, b := root(i), root(j)
-				parent[max(a, b)] = min(a, b)
+				join(i, j)
 			} else {
 				first[id] = i
 			}
 		}
+	}
+	for _, pair := range alike(subjects) {
+		join(pair[0], pair[1])
 	}
 	var items []Item
 	itemOf := make([]int, len(findings))

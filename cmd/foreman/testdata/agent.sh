@@ -24,7 +24,7 @@ for name in "$call" "$FOREMAN_TICKET.$FOREMAN_ROLE" "$FOREMAN_ROLE"; do
 	fi
 done
 case $FOREMAN_ROLE in
-worker) echo "attempt $FOREMAN_ATTEMPT" >"$FOREMAN_TICKET.txt" && echo DONE ;;
+worker) echo "attempt $FOREMAN_ATTEMPT" >"$FOREMAN_TICKET.txt" && echo DONE && { ! grep -q 'write a handoff' "$PROMPT" || echo 'I wrote it.'; } ;;
 scout) printf 'DONE\nNothing to see.\n' ;;
 verifier) echo PASS ;;
 reviewer) printf 'PASS\n```yaml\nverification_summary: read it\nfindings: []\n```\n' ;;

@@ -2,6 +2,7 @@ package perform
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
@@ -23,6 +24,9 @@ func (t *try) understand(out agent.Outcome) (err error) {
 		var status verify.Status
 		status, err = verify.ParseStatus(reply)
 		word = string(status)
+		if err == nil && t.ticket().Loop != nil && len(strings.Fields(reply)) == 1 && (status == verify.Done || status == verify.DoneWithConcerns) {
+			err = errors.New("the status word alone is no handoff; after it, say what you built, what is still risky, and how to check it")
+		}
 	case t.Stage == ledger.StageTriage:
 		_, err = sched.ParseTriage(reply)
 		word = string(verify.Done)

@@ -44,8 +44,11 @@ func Find(found []agent.Found) (ledger.Agent, *Result) {
 }
 
 // Short reads Codex's weekly allowance into the repository's journal, and returns
-// the skip that it calls for before a landing, or nil if there is enough.
+// the skip that it calls for before a landing, or nil if there is enough. Only a subscription has an allowance.
 func Short(ctx context.Context, s *site.Site, codex ledger.Agent) (*Result, error) {
+	if codex.Billing != ledger.Subscription {
+		return nil, nil
+	}
 	week, err := agent.Allowance(ctx, codex, s.Env)
 	switch {
 	case ctx.Err() != nil:

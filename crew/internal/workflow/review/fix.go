@@ -65,8 +65,9 @@ func next(run *ledger.Run, f *ledger.Flow, r Result) string {
 		return ""
 	case in.Target.Head != "":
 		return fmt.Sprintf("your work and the fix are one commit on %s, and your checkout is as it was. "+
-			"Either git stash -u, then foreman land; or, to go on uncommitted, git diff --binary %.10s %[1]s | git apply, then foreman close",
-			run.Branch, in.Target.At)
+			"At the top of it, to take that commit in place of your edits: git reset -q && git diff-tree -p --binary %.10[2]s %.10[3]s | git apply && foreman land. "+
+			"Or, to go on uncommitted with the fix: git diff-tree -p --binary %.10[2]s %[1]s | git apply, then foreman close",
+			run.Branch, in.Target.At, in.Target.Head)
 	}
 	return fmt.Sprintf("the fix is on %s; foreman land takes it to %s", run.Branch, run.Target)
 }

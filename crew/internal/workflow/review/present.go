@@ -18,6 +18,9 @@ func present(_ *ledger.Run, f *ledger.Flow, usual flow.Result, next string) flow
 // Present returns the result as the command prints it, with what to do next.
 func (r Result) Present(next string) flow.Result {
 	said := flow.WithNext(fmt.Sprintf("%s: %s", strings.TrimSpace(fmt.Sprintf("%s %s", r.Outcome, r.Detail)), r.Reason), next)
+	if len(r.LeftOut) > 0 {
+		said += "\nYour uncommitted work was not reviewed (" + text.List(r.LeftOut, 6) + "); for that, give foreman review --uncommitted"
+	}
 	return flow.Result{
 		Ending: r.Ending(), Text: text.Plain(strings.TrimSpace(said + "\n\n" + r.Summary)),
 		Lists: []flow.List{{Title: "Given to " + r.Ticket, Items: items(r.Earlier)}, {Title: "Findings", Faults: true, Items: items(r.Findings)}},

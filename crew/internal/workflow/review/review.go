@@ -44,6 +44,8 @@ type Result struct {
 	Summary  string           `json:"summary,omitempty"` // all of Codex's text that is in no finding
 	Findings []verify.Finding `json:"findings"`
 
+	LeftOut []string `json:"left_out,omitempty"` // uncommitted paths that a review with no target did not read
+
 	Ticket  string           `json:"ticket,omitempty"`           // the ticket that was made of findings
 	Earlier []verify.Finding `json:"earlier_findings,omitempty"` // those that it was given, once it is integrated
 }
@@ -77,6 +79,7 @@ func play(f *flow.Flow, in Input) (flow.End[Result], error) {
 	if err == nil && r.Outcome == Findings && (in.Fix || in.Gate) {
 		r, err = ticket(f, in, r)
 	}
+	r.LeftOut = in.Target.LeftOut
 	return flow.End[Result]{Ending: r.Ending(), Summary: r.Reason, Output: r}, err
 }
 

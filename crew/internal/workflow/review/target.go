@@ -22,6 +22,8 @@ type Target struct {
 	Prompt string `json:"prompt,omitempty"`
 	Text   string `json:"text"` // for people
 	Empty  bool   `json:"-"`    // it holds no change
+
+	LeftOut []string `json:"left_out,omitempty"` // uncommitted paths, where the user named no target and so may think them reviewed
 }
 
 // Same reports whether two targets ask for the same review. Snapshots of the same files are the same.
@@ -99,7 +101,12 @@ func workingFiles(ctx context.Context, repo *git.Repo, prompt string) (t Target,
 func defaultTarget(ctx context.Context, s *site.Site) (Target, error) {
 	if base := baseRef(ctx, s); base != "" {
 		// A base that shares no history with the branch is none to be ahead of.
-		if t, err := since(ctx, s.Repo, base); err == nil && !t.Empty || err != nil && !errors.Is(err, refuse.ErrInput) {
+		t, err := since(ctx, s.Repo, base)
+		if err == nil && !t.Empty {
+			t.LeftOut, err = s.Repo.Dirty(ctx)
+			return t, err
+		}
+		if err != nil && !errors.Is(err, refuse.ErrInput) {
 			return t, err
 		}
 	}

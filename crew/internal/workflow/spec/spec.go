@@ -98,6 +98,11 @@ func run(f *flow.Flow, in Input) (end flow.End[Output], err error) {
 	if err := plan.NoteLead(f); err != nil {
 		return end, err
 	}
+	if warning := d.pair.Warning(&f.Terms); warning != "" { // no sheet is shown where nothing new needs approval
+		if err := f.Note(warning); err != nil {
+			return end, err
+		}
+	}
 	if d.Goals == nil {
 		if err := d.intake(); err != nil {
 			return end, err
