@@ -40,7 +40,7 @@ func (c *Crew) visit(w runner.Workspace, command runner.Command, held *lock.Lock
 }
 
 func (c *Crew) visitCommand(run *ledger.Run, w runner.Workspace, argv []string) runner.Command {
-	return runner.Command{Kind: runner.Visit, Argv: argv, Env: perform.Environment(c.site.Env, run.Terms.Config, runner.Visit, w.Lease().Slot)}
+	return runner.Command{Kind: runner.Visit, Argv: argv, Env: perform.Environment(c.site.Env, run.Terms.Config, runner.Visit, w.Lease())}
 }
 
 // Try prepares a worktree at the run branch's tip for a command, or for the user's shell if argv is empty.

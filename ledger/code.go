@@ -46,6 +46,7 @@ const (
 	MessageRejected Code = "message_rejected"
 	SigningFailed   Code = "signing_failed"
 	HooksChanged    Code = "hooks_changed"
+	TestsCheckout   Code = "tests_checkout" // a gate would test the user's checkout, not the tree that it is given
 	NoSeat          Code = "no_seat"
 	NoVerifier      Code = "no_verifier"
 	NoVerdict       Code = "no_verdict"

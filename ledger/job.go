@@ -182,6 +182,9 @@ type Result struct {
 	Tree  string `json:"tree,omitempty"` // the tree that they ran on
 	Gates []Gate `json:"gates,omitempty"`
 
+	// The baseline's gates, once a run.
+	Damage *Damage `json:"damage,omitempty"`
+
 	// An integration or a revert: the commit made for each of the job's picks.
 	Picks []Pick `json:"picks,omitempty"`
 }

@@ -25,6 +25,7 @@ type Config struct {
 	Shell       Shell                `json:"shell"`
 	Allow       []string             `json:"allow,omitempty"`
 	Network     bool                 `json:"network,omitempty"`
+	Services    []int                `json:"services,omitempty"`
 	Verify      tickets.Verification `json:"verify"`
 	RedProof    bool                 `json:"red_proof,omitempty"`
 	Revise      tickets.Revision     `json:"revise"`

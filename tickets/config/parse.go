@@ -115,6 +115,11 @@ func (r *reader) read(key string, v form.Value) {
 		r.Allow = v.Commands()
 	case "network":
 		r.Network = v.Bool()
+	case "services":
+		r.Services = nil
+		for _, port := range v.Items() {
+			r.Services = append(r.Services, int(port.Int(1, math.MaxUint16)))
+		}
 	case "verify":
 		r.Verify = word(v, verifications)
 	case "red_proof":

@@ -96,7 +96,11 @@ func schemaOf(t reflect.Type) *schema {
 	case reflect.Pointer:
 		return schemaOf(t.Elem())
 	case reflect.Slice: // a single value may stand for a list
-		return &schema{Type: []string{"array", "string"}, Items: schemaOf(t.Elem())}
+		item := schemaOf(t.Elem())
+		if t.Elem().Kind() == reflect.Int {
+			return &schema{Type: []string{"array", "integer"}, Items: item}
+		}
+		return &schema{Type: []string{"array", "string"}, Items: item}
 	case reflect.Int, reflect.Int64:
 		return &schema{Type: []string{"integer"}, Minimum: new(0)}
 	case reflect.Float64:

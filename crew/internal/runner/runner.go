@@ -109,6 +109,7 @@ type Lease struct {
 
 	Dir     string `json:"-"` // the project's files
 	Scratch string `json:"-"` // a folder for this owner alone, outside the project; it may not exist yet
+	Port    int    `json:"-"` // the first of ten ports that are this workspace's alone; 0 if it shares no network
 	Cache   string `json:"-"` // a folder for confined agents' build caches, which outlasts the lease
 }
 

@@ -33,6 +33,11 @@ type Command struct {
 	// Timeout limits the whole step, and Stall the time that an agent may print
 	// nothing while it is not busy. Both count awake time; zero is no limit.
 	Timeout, Stall time.Duration
+
+	// Literal names the variables whose values the config spells out. These may point at what only the user's checkout has.
+	Literal []string
+	// Services are the ports of the user's machine that the command is meant to use.
+	Services []int
 }
 
 // End says why a step ended.
@@ -47,6 +52,7 @@ const (
 	Stopped    End = "stopped"     // by a cancelled context, or a signal as at shutdown
 	Lost       End = "lost"        // whatever watched over it died, so its result is unknown
 	NotStarted End = "not_started" // the program could not be executed
+	Strayed    End = "strayed"     // it tested the user's checkout, so its result is void; Detail has the cause and the cure
 	DiskFull   End = "disk_full"   // its output could not be saved; Detail has the system's reason
 )
 
@@ -109,6 +115,9 @@ func (s Step) Stderr() string { return filepath.Join(string(s), "stderr") }
 
 // Prompt returns the file that holds the step's standard input.
 func (s Step) Prompt() string { return filepath.Join(string(s), "prompt") }
+
+// Hints returns the file, if any, in which a runner explains how the command's surroundings differed from the user's own.
+func (s Step) Hints() string { return filepath.Join(string(s), "hints") }
 
 // Started reports whether the command may have started. If so, it is never started again.
 func (s Step) Started() bool {

@@ -32,7 +32,7 @@ func Rehearse(ctx context.Context, s *site.Site, terms *ledger.Terms, commit str
 	}
 	defer held.Release()
 	c := terms.Config
-	e := &executor{Site: s, config: c, pod: terms.Pod, checkout: s.Repo.Root, claim: runner.Claim{Owner: owner}, steps: steps, ctx: ctx, stop: ctx}
+	e := &executor{Site: s, config: c, pod: terms.Pod, checkout: s.Repo.Root, claim: runner.Claim{Owner: owner}, steps: steps, ctx: ctx, stop: ctx, explains: true}
 	if err := errors.Join(e.stopSteps(), GiveUp(ctx, s, e.claim), os.RemoveAll(steps)); err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func (t *try) runAmended(name, command string, only []suite.Test, amend func(mea
 		Tests: m.Results.Tally(), Coverage: m.Coverage,
 	}
 	if !exit.OK() {
-		g.Tail = t.failureOutput(name, m.Results, g.Tests.Failing())
+		g.Tail = t.failureOutput(name, m.Results, g.Tests.Failing()) + t.hints(name)
 	}
 	if exit.Code < 0 {
 		g.Tail += "\n[" + exit.Detail + "]"

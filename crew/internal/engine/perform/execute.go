@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -35,6 +36,7 @@ type executor struct {
 	claim    runner.Claim
 	steps    string    // the folder of its steps' records
 	since    time.Time // when this process took the work up
+	explains bool      // a failure is the user's to mend, so it comes with the runner's hints
 
 	ctx  context.Context // for git, which only its time limit ends
 	stop context.Context // for steps, and for a reset, which is slow and holds no work
@@ -64,6 +66,9 @@ func (e *executor) acquire(use runner.Use, prefer string) (err error) {
 func (e *executor) ready(state runner.State, setup bool) error {
 	state.From, state.Include = e.checkout, e.include
 	if setup {
+		if err := e.refuseCopiedVenv(); err != nil {
+			return err
+		}
 		state.Copy, state.Commands = e.config.Copy, commandsOf(e.config)
 	}
 	if err := e.workspace.Reset(e.stop, state); err != nil && e.stop.Err() != nil {
@@ -71,10 +76,7 @@ func (e *executor) ready(state runner.State, setup bool) error {
 	} else if err != nil || !setup {
 		return err
 	}
-	var env []string
-	for _, v := range e.config.Env {
-		env = append(env, v.Name+"="+v.Value)
-	}
+	env := setupVariables(e.Env, e.config)
 	if len(e.config.Teardown) > 0 { // it has undone the last lease's setup
 		env = append(env, e.workspace.Lease().Token)
 	}
@@ -111,11 +113,12 @@ func (e *executor) execute(name string, kind runner.Kind, build func(site.Env) (
 		if e.workspaceLost() {
 			return runner.Command{}, errWorkspaceLost
 		}
-		env, err := e.trust(Environment(e.Env, e.config, kind, e.workspace.Lease().Slot))
+		env, err := e.trust(Environment(e.Env, e.config, kind, e.workspace.Lease()))
 		if err != nil {
 			return runner.Command{}, err
 		}
 		c, err := build(env)
+		c.Literal, c.Services = literalVariables(e.config), e.config.Services
 		c.Kind, c.Timeout = kind, cmp.Or(c.Timeout, e.config.Timeout)
 		return c, err
 	})
@@ -138,6 +141,8 @@ func (e *executor) runProgram(name string, kind runner.Kind, build func(site.Env
 	case err != nil:
 	case exit.End == runner.NotStarted:
 		err = fmt.Errorf("cannot run the %s command: %s", kind, exit.Detail)
+	case exit.End == runner.Strayed:
+		err = faultf(ledger.TestsCheckout, "%s", exit.Detail)
 	case e.workspaceLost():
 		err = errWorkspaceLost
 	case !exit.OK():
@@ -202,5 +207,14 @@ func ending(exit runner.Exit) string {
 
 // tail returns the end of a step's output as plain text.
 func (e *executor) tail(name string) string {
-	return text.Tail(text.Plain(e.step(name).Tail(2*tailBytes)), tailBytes)
+	return text.Tail(text.Plain(e.step(name).Tail(2*tailBytes)), tailBytes) + e.hints(name)
+}
+
+// hints returns what the runner knows that may explain a step's failure, if that is the user's to mend.
+func (e *executor) hints(name string) string {
+	if !e.explains {
+		return ""
+	}
+	hints, _ := os.ReadFile(e.step(name).Hints()) // most steps have none
+	return text.Plain(string(hints))
 }

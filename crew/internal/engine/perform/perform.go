@@ -52,7 +52,7 @@ func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, 
 	stop = git.WithLimit(stop, max(t.terms.Config.Timeout, 10*time.Minute))
 	t.executor = executor{
 		Site: s, config: t.terms.Config, pod: t.terms.Pod, checkout: run.Checkout, claim: Claim(run.ID, job), steps: site.StepDir(j, t.name),
-		since: time.Now(), ctx: context.WithoutCancel(stop), stop: stop,
+		since: time.Now(), ctx: context.WithoutCancel(stop), stop: stop, explains: job.Purpose == ledger.ForBaseline,
 	}
 	t.include, t.foreign = writeSets(run), job.Purpose == ledger.ForWorkflow
 	if res, err := recall[ledger.Result](t.steps, "result"); err == nil {
@@ -93,7 +93,10 @@ func (t *try) perform() error {
 	case ledger.JobCommit:
 		return t.blameGoneSnapshot(t.commit())
 	case ledger.JobGates:
-		return t.explainBaseline(t.gate(t.Commit))
+		if err := t.explainBaseline(t.gate(t.Commit)); err != nil {
+			return err
+		}
+		return t.tryDamage()
 	case ledger.JobProof:
 		return t.prove()
 	case ledger.JobIntegrate:

@@ -16,6 +16,9 @@ func (c *core) noteSideEffects(j *ledger.Job, res *ledger.Result) {
 			"your own checkout changed while %s ran %s: %s. If that was not you, the agent left its worktree; foreman reverted nothing",
 			seat, j.Name, list(res.Touched))})
 	}
+	if res.Damage != nil && res.Damage.Noticed == "" {
+		c.Add(&ledger.RunNoted{Alarm: true, Text: res.Damage.String()})
+	}
 	if res.Rebuilt {
 		c.note(fmt.Sprintf("%s: the conversation with %s was lost, and was rebuilt from the journal", j.Name, seat.Agent))
 	}

@@ -30,10 +30,7 @@ func (r *Repo) Hooks(ctx context.Context) (Hooks, error) {
 	if err != nil {
 		return Hooks{}, err
 	}
-	dir := filepath.Join(r.Common, "hooks")
-	if setting != "" {
-		dir = resolvePath(r.Root, setting)
-	}
+	dir := r.hooksDir(setting)
 	hooks := Hooks{InTree: filepath.IsLocal(setting), Dirs: []string{huskyDir}}
 	if own := filepath.Clean(setting); hooks.InTree && own != "." && own != huskyDir && !strings.HasPrefix(own+"/", ".git/") {
 		hooks.Dirs = append(hooks.Dirs, own)
@@ -69,6 +66,14 @@ func (r *Repo) Hooks(ctx context.Context) (Hooks, error) {
 	}
 	hooks.Sum = hex.EncodeToString(h.Sum(nil))
 	return hooks, nil
+}
+
+// hooksDir returns the checkout's folder of hooks, given its core.hooksPath.
+func (r *Repo) hooksDir(setting string) string {
+	if setting == "" {
+		return filepath.Join(r.Common, "hooks")
+	}
+	return resolvePath(r.Root, setting)
 }
 
 // untrackedIn lists the files beneath dir, relative to it, other than samples and tracked ones.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
+	"github.com/foreman/foreman/crew/internal/runner/local/isolate"
 	"github.com/foreman/foreman/crew/internal/runner/local/step"
 	"github.com/foreman/foreman/crew/internal/runner/local/trees"
 )
@@ -45,6 +46,7 @@ func (r *localRunner) Adopt(_ context.Context, c runner.Claim) (runner.Workspace
 	for _, l := range leases {
 		if l.Owner == c.Owner {
 			l.Scratch, l.Cache = r.scratch(c.Owner), filepath.Join(r.cacheDir, "build")
+			l.Port = isolate.Ports(filepath.Join(r.stateHome, "foreman", "ports"), l.Dir)
 			return &workspace{Tree: pool.Tree(l), repo: r.repo, lease: l}, nil
 		}
 	}

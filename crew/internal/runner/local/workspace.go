@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -15,7 +14,6 @@ import (
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
-	"github.com/foreman/foreman/crew/internal/runner/local/step"
 	"github.com/foreman/foreman/crew/internal/runner/local/trees"
 )
 
@@ -47,22 +45,6 @@ func (w *workspace) SetUp(ctx context.Context, commands, env []string, run func(
 		return err
 	}
 	return w.SetupDone(ctx)
-}
-
-func (w *workspace) Run(ctx context.Context, s runner.Step, command func() (runner.Command, error)) (runner.Exit, error) {
-	return step.Run(ctx, string(s), func() (step.Spec, error) {
-		c, err := command()
-		return step.Spec{
-			Argv: c.Argv, Dir: w.Dir, Env: c.Env, Stdin: c.Stdin, Merge: c.Kind != runner.Agent,
-			Format: c.Format, Timeout: c.Timeout, Stall: c.Stall,
-		}, err
-	})
-}
-
-func (w *workspace) Terminal(c runner.Command) *exec.Cmd {
-	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
-	cmd.Dir, cmd.Env = w.Dir, append(slices.Clone(c.Env), "PWD="+w.Dir)
-	return cmd
 }
 
 func (w *workspace) Head(ctx context.Context) (string, error) {

@@ -38,6 +38,7 @@ const (
 	CopiedIn    Kind = "Copied in"
 	Attached    Kind = "Attached"
 	Network     Kind = "Network"
+	Services    Kind = "Services"
 	Verifier    Kind = "Verifier"
 	Panel       Kind = "Panel"
 	Landing     Kind = "Landing"
@@ -139,6 +140,9 @@ func (s *Sheet) describeCommands(c config.Config) {
 		s.AddFact(CommitHooks, text.Line(strings.Join(s.Survey.Hooks, ", ")))
 	}
 	s.AddFact(CopiedIn, list("copy", c.Copy)...)
+	if len(c.Services) > 0 {
+		s.AddFact(Services, "the gates may use ports "+strings.Trim(fmt.Sprint(c.Services), "[]"))
+	}
 	s.AddFact(Attached, attached...)
 	if len(online) > 0 {
 		s.AddFact(Network, "on for "+strings.Join(online, ", "))

@@ -30,7 +30,7 @@ func (d *doctor) commands(ctx context.Context) section.Section {
 		d.rehearse(ctx, &s, head)
 		unrun = c.FinalGates
 	}
-	path := perform.Environment(d.env, c, runner.Gate, 0).Get("PATH")
+	path := perform.Environment(d.env, c, runner.Gate, runner.Lease{}).Get("PATH")
 	for _, command := range unrun {
 		if program := missingProgram(ctx, command, path); program != "" {
 			s.Add(section.Bad, "install "+program+", or change the command in the config", "%s: there is no %s on PATH", approval.Exact(command), program)

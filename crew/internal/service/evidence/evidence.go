@@ -96,6 +96,9 @@ func gates(run *ledger.Run, t *ledger.Ticket, a *ledger.Attempt) section.Section
 	default:
 		s.Add(section.Plain, "", "not run")
 	}
+	if d := run.Damage(); d != nil && d.Noticed == "" {
+		s.Add(section.Doubt, "", "%s", d)
+	}
 	if proof := a.RedProof(); proof.Outcome == ledger.ProofFails {
 		s.Add(section.Good, "", "red proof: %s", proof)
 	} else if proof.String() != "" {

@@ -1,0 +1,45 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+
+	"github.com/foreman/foreman/crew/internal/runner"
+	"github.com/foreman/foreman/crew/internal/runner/local/isolate"
+	"github.com/foreman/foreman/crew/internal/runner/local/step"
+)
+
+func (w *workspace) isolated() isolate.Worktree {
+	return isolate.Worktree{Repo: w.repo, Dir: w.Dir, Checkout: w.From(), Private: w.Private(), Lease: w.lease.Token}
+}
+
+func (w *workspace) Run(ctx context.Context, s runner.Step, command func() (runner.Command, error)) (runner.Exit, error) {
+	tree := w.isolated()
+	endWatch := isolate.WatchServers(ctx, s)
+	exit, err := step.Run(ctx, string(s), func() (step.Spec, error) {
+		c, err := command()
+		if err == nil {
+			c.Env, err = tree.Enter(ctx, s, c)
+		}
+		return step.Spec{
+			Argv: c.Argv, Dir: w.Dir, Env: c.Env, Stdin: c.Stdin, Merge: c.Kind != runner.Agent,
+			Format: c.Format, Timeout: c.Timeout, Stall: c.Stall,
+		}, err
+	})
+	strayed, watchErr := endWatch()
+	if err != nil {
+		return exit, err
+	}
+	if strayed != "" && (exit.End == runner.Exited || exit.End == runner.TimedOut) {
+		exit.Code, exit.End, exit.Detail = -1, runner.Strayed, strayed
+	}
+	return exit, errors.Join(watchErr, tree.Leave(s))
+}
+
+func (w *workspace) Terminal(c runner.Command) *exec.Cmd {
+	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
+	env, err := w.isolated().Enter(context.Background(), "", c)
+	cmd.Dir, cmd.Env, cmd.Err = w.Dir, append(env, "PWD="+w.Dir), errors.Join(cmd.Err, err)
+	return cmd
+}
