@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/verify"
@@ -42,7 +43,7 @@ func (c *Crew) Stats() ([]Record, error) {
 	}
 	for _, run := range runs {
 		for _, t := range run.Tickets {
-			tally(t, record)
+			tally(run, t, record)
 		}
 	}
 	for i, r := range records {
@@ -61,7 +62,7 @@ func (c *Crew) Stats() ([]Record, error) {
 	return records, err
 }
 
-func tally(t *ledger.Ticket, record func(*ledger.Attempt) *Record) {
+func tally(run *ledger.Run, t *ledger.Ticket, record func(*ledger.Attempt) *Record) {
 	var first *ledger.Attempt
 	var integrated time.Time
 	failed := false
@@ -70,15 +71,15 @@ func tally(t *ledger.Ticket, record func(*ledger.Attempt) *Record) {
 			continue // no worker had its chance
 		}
 		first = cmp.Or(first, a)
-		at := integratedAt(a)
-		if status := a.Status(); (status == verify.Done || status == verify.DoneWithConcerns) && (a.Counted || !at.IsZero()) {
+		at, counted := integratedAt(a), a.Counted && !sched.Blameless(run, t, a)
+		if status := a.Status(); (status == verify.Done || status == verify.DoneWithConcerns) && (counted || !at.IsZero()) {
 			r := record(a)
-			if r.Claims++; a.Counted {
+			if r.Claims++; counted {
 				r.FalseClaims++
 			}
 		}
 		if integrated.IsZero() {
-			integrated, failed = at, failed || a.Counted
+			integrated, failed = at, failed || counted
 		}
 	}
 	if integrated.IsZero() && !failed {

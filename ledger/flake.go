@@ -32,6 +32,9 @@ func (r *Run) noteFlakes(gates []Gate) {
 	}
 }
 
+// Flaky reports whether a gate of the attempt's present checks passed only when it ran again. The attempt may be nil.
+func (a *Attempt) Flaky() bool { return a != nil && len(a.FlakyGates()) > 0 }
+
 // FlakyGates returns the gates of the attempt's present checks that passed only when they ran again, each once.
 func (a *Attempt) FlakyGates() (flaky []Gate) {
 	for _, j := range a.Checks() {

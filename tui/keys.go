@@ -210,6 +210,8 @@ func ticketKeys() []binding {
 		action(ledger.ActionRetry, "", 11, "retry it", func(m *model) { m.retry(crew.Retry{}) }).
 			when(func(m *model) bool { return m.row().Phase != overview.Waiting }),
 		action(ledger.ActionRetry, ledger.RetryUp, 12, "retry it one class up", (*model).retryUp).when(stopped),
+		action(ledger.ActionRetry, ledger.RetryGates, 12, "run its gates again, with no worker", func(m *model) { m.retry(crew.Retry{Gates: true}) }).
+			when(func(m *model) bool { return stopped(m) && m.row().Why.Code == ledger.GateRed }),
 		action(ledger.ActionAccept, "", 13, "accept it without a verdict, as self-reviewed", (*model).accept).when(stopped),
 		action(ledger.ActionTakeover, "", 62, "take it over, in the agent's own CLI or in a shell", (*model).takeover),
 		action(ledger.ActionEdit, "", 63, "edit it in $EDITOR, which proposes a revision", func(m *model) { m.editTicket(m.row().Ticket.Latest()) }),

@@ -153,6 +153,8 @@ func taskCells(t *ledger.Ticket) []string {
 		note = "this revision waits for approval"
 	case t.Reverting:
 		note = "cancelled; its revert goes through the gates"
+	case t.Reason.Code == "" && t.Last().Flaky():
+		note = "flaky: a gate passed only when it ran again"
 	default:
 		note = reason(t.Reason)
 	}

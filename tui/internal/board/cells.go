@@ -89,7 +89,11 @@ func Outcome(t *theme.Theme, a *ledger.Attempt, width int) string {
 	if a.Assurance == verify.CrossFamily || a.Assurance == verify.Exempt {
 		assured = theme.Muted
 	}
-	return Join(" ", t.Paint(claim, short(status)), t.Bold(judged, short(verdict)), t.Paint(assured, short(string(a.Assurance))))
+	flaky := ""
+	if a.Flaky() {
+		flaky = t.Paint(theme.Warn, "flaky")
+	}
+	return Join(" ", t.Paint(claim, short(status)), t.Bold(judged, short(verdict)), t.Paint(assured, short(string(a.Assurance))), flaky)
 }
 
 // JobWord names what a job does, in a word.
@@ -213,6 +217,11 @@ func (r *Row) leftOut(t *theme.Theme, live Live, c columns, width int) string {
 	}
 	if a := r.Attempt(0); a != nil {
 		add(theme.Width(Outcome(t, a, 0)) > c.note, t.Paint(theme.Muted, short(string(a.Assurance))))
+	}
+	if a := r.Attempt(0); a != nil && a.N > 1 && r.Ticket.State.Moving() {
+		if before := r.Ticket.Attempt(a.N - 1).End; before != nil && before.Code == ledger.GateRed {
+			add(true, t.Paint(theme.Warn, "came back: "+Explain(*before)))
+		}
 	}
 	if len(r.Jobs(0)) > 0 {
 		add(c.seat == 0, t.Paint(theme.Muted, r.seat(0)))

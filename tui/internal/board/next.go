@@ -36,6 +36,9 @@ func KeyFor(a ledger.Action) Key {
 	if a.Option == ledger.RetryUp {
 		return Key{"R", "class up"}
 	}
+	if a.Option == ledger.RetryGates {
+		return Key{"V", "gates again"}
+	}
 	return actionKeys[a.Kind]
 }
 

@@ -79,6 +79,10 @@ func setback(a *ledger.Attempt) string {
 // situation says in one line where a ticket stands, or nothing if the run's own line says it all.
 func situation(v *crew.View, it overview.Item) string {
 	t, why, a := it.Ticket, it.Why, it.Ticket.Last()
+	flaky := ""
+	if a.Flaky() {
+		flaky = ", flaky"
+	}
 	switch {
 	case t.State == ledger.Proposed, t.State.Moving() && why.Code != "" && (why == v.Blocker || why.Code == ledger.Queued):
 		return ""
@@ -89,9 +93,9 @@ func situation(v *crew.View, it overview.Item) string {
 	case t.State == ledger.Verifying:
 		return fmt.Sprintf("%s: the worker says %s", t.State, a.Status())
 	case t.State == ledger.Integrated && it.Delivery != nil && it.Delivery.Review == nil:
-		return fmt.Sprintf("%s: %s", t.State, it.Delivery.Assurance)
+		return fmt.Sprintf("%s: %s%s", t.State, it.Delivery.Assurance, flaky)
 	case t.State == ledger.Integrated && it.Delivery != nil:
-		return fmt.Sprintf("%s: %s, %s", t.State, it.Delivery.Verdict(), it.Delivery.Assurance)
+		return fmt.Sprintf("%s: %s, %s%s", t.State, it.Delivery.Verdict(), it.Delivery.Assurance, flaky)
 	case t.State == ledger.Pending || t.State == ledger.Verified:
 		return ""
 	}

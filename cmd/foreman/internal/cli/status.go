@@ -146,6 +146,9 @@ func ticketTable(v *crew.View, all []report.Ticket) (rows table) {
 		if t.Reason != "" && t.Reason != v.Blocker.Text {
 			rows.add(t.Reason)
 		}
+		if t.Flaky {
+			rows.add("flaky: a gate was red, and passed when it ran again")
+		}
 		if t.Revised {
 			rows.add("a revision waits for approval")
 		}

@@ -55,6 +55,7 @@ type item struct {
 	Attempt    int              `json:"attempt,omitempty"`
 	Verdict    verify.Verdict   `json:"verdict,omitempty"`
 	Assurance  verify.Assurance `json:"assurance,omitempty"`
+	Flaky      bool             `json:"flaky,omitempty" jsonschema:"a gate passed only when it ran again"`
 	ReasonCode ledger.Code      `json:"reason_code,omitempty"`
 	Reason     string           `json:"reason,omitempty"`
 
@@ -69,7 +70,7 @@ func itemOf(v *crew.View, from overview.Item) item {
 	}
 	it.Kind = string(from.Ticket.Kind)
 	if a := from.Ticket.Last(); a != nil {
-		it.Attempt, it.Verdict, it.Assurance = a.N, a.Verdict(), a.Assurance
+		it.Attempt, it.Verdict, it.Assurance, it.Flaky = a.N, a.Verdict(), a.Assurance, a.Flaky()
 	}
 	return it
 }

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"time"
+
 	"github.com/foreman/foreman/crew"
 	"github.com/foreman/foreman/tickets"
 )
@@ -9,6 +11,16 @@ import (
 type Stats struct {
 	Schema int          `json:"schema"`
 	Seats  []SeatRecord `json:"seats"`
+	Flaky  []FlakyTest  `json:"flaky"`
+}
+
+// FlakyTest is a test that has failed and then passed on the same tree. Suite and Name are empty if its gate's tests are not counted.
+type FlakyTest struct {
+	Gate  string    `json:"gate"`
+	Suite string    `json:"suite"`
+	Name  string    `json:"name"`
+	Times int       `json:"times"`
+	Last  time.Time `json:"last"`
 }
 
 // SeatRecord is one seat in one class. Each rate stands beside the size of its sample, and is null without one.
@@ -24,9 +36,12 @@ type SeatRecord struct {
 	USDEach       *float64      `json:"usd_per_integrated"` // null unless every call reported its cost
 }
 
-// StatsOf describes records.
-func StatsOf(records []crew.Record) Stats {
-	s := Stats{Schema: Schema, Seats: []SeatRecord{}}
+// StatsOf describes the seats' records and the flaky tests.
+func StatsOf(records []crew.Record, flaky []crew.FlakyTest) Stats {
+	s := Stats{Schema: Schema, Seats: []SeatRecord{}, Flaky: []FlakyTest{}}
+	for _, f := range flaky {
+		s.Flaky = append(s.Flaky, FlakyTest{f.Gate, f.Test.Suite, f.Test.Name, f.Times, f.Last})
+	}
 	for _, r := range records {
 		row := SeatRecord{
 			Seat: r.Seat.String(), Class: r.Class, Tickets: r.Tickets, FirstTryRate: ratio(float64(r.FirstTry), r.Tickets),

@@ -109,6 +109,7 @@ type Ticket struct {
 	Status    verify.Status    `json:"status"`
 	Verdict   verify.Verdict   `json:"verdict"`
 	Assurance verify.Assurance `json:"assurance"`
+	Flaky     bool             `json:"flaky"` // a gate of its last attempt passed only when it ran again
 	WriteSet  []string         `json:"write_set"`
 	After     []string         `json:"after"`
 	Why
@@ -214,7 +215,7 @@ func TicketOf(it overview.Item) Ticket {
 	out := Ticket{
 		ID: t.ID, Title: t.Title, Kind: t.Kind, Class: t.Level, State: t.State, Phase: it.Phase, Needs: it.Need, Why: whyOf(it.Why, it.Next),
 		WriteSet: list(t.WriteSet), After: list(t.After), Revised: t.Proposal != nil, Usage: usageOf(t.Usage()),
-		Attempts: []Attempt{}, Deliveries: []Delivery{},
+		Flaky: t.Last().Flaky(), Attempts: []Attempt{}, Deliveries: []Delivery{},
 	}
 	for _, a := range t.Attempts {
 		end := cmp.Or(a.End, &ledger.Reason{})

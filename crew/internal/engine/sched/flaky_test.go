@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -36,6 +37,20 @@ func TestAFlakyGateCostsFewWorkerCalls(t *testing.T) {
 		}
 		if calls > most {
 			t.Errorf("seed %d: %d tickets took %d worker calls", seed, count, calls)
+		}
+	}
+}
+
+func TestWhoIsBlameless(t *testing.T) {
+	t.Parallel()
+	for command, want := range map[string]bool{"pass A red=test": false, "pass A red=test everywhere": true} {
+		r := newRig()
+		for _, c := range []string{"config gates=test", "add A class=frontier", "approve", "end baseline", command} {
+			_ = r.exec(c)
+		}
+		a := r.run.Ticket("A")
+		if got := sched.Blameless(r.run, a, a.Attempt(1)); got != want {
+			t.Errorf("after %q the first attempt is blameless: %v", command, got)
 		}
 	}
 }

@@ -51,7 +51,9 @@ func Notes(run *ledger.Run) section.Section {
 	}
 	if j := run.BaselineJob(); j != nil && j.Result != nil && run.AllowRed {
 		for _, g := range j.Result.Gates {
-			if !g.Green() {
+			if failing := g.Tests.Failing(); !g.Green() && g.Tests != nil {
+				s.Add(section.Doubt, "", "%s is red at baseline, with %s excused", g.Command, text.Count(len(failing), "failing test"))
+			} else if !g.Green() {
 				s.Add(section.Doubt, "", "%s is red at baseline, and only advisory", g.Command)
 			}
 		}
@@ -89,6 +91,13 @@ func addNotes(s *section.Section, t *ledger.Ticket, a *ledger.Attempt) {
 		for _, f := range r.Findings {
 			s.Add(section.Doubt, text.Clip(f.Reason, 600), "%s: a note on %s", t.ID, cmp.Or(f.Target, f.Key))
 		}
+	}
+	for _, g := range a.FlakyGates() {
+		var tests []string
+		for _, test := range g.FlakyTests() {
+			tests = append(tests, test.String())
+		}
+		s.Add(section.Doubt, text.List(tests, 5), "%s: %s is flaky, and passed only when it ran again", t.ID, g.Command)
 	}
 	for _, line := range flags(a).Lines {
 		s.Add(section.Doubt, "", "%s: %s", t.ID, line.Text)

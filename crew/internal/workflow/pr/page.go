@@ -66,7 +66,10 @@ func (d delivery) trust() string { return d.verdict() + ", " + string(d.Assuranc
 func (d delivery) results() string {
 	var parts []string
 	for _, g := range d.gates() {
-		if g.Green() {
+		flaky := slices.ContainsFunc(d.ticket.Attempt(d.Attempt).FlakyGates(), func(f ledger.Gate) bool { return f.Command == g.Command })
+		if g.Green() && flaky {
+			parts = append(parts, g.Command+": passed on a rerun (flaky)")
+		} else if g.Green() {
 			parts = append(parts, g.Command+": passed")
 		} else {
 			parts = append(parts, g.Command+": red at baseline")
