@@ -57,7 +57,8 @@ type Resume struct {
 	Restore  bool          // put such a branch back
 }
 
-// Resume lifts a pause, gates a failed baseline again, and revives a dead scheduler.
+// Resume lifts a pause, restarts the tickets that an account or an installation stopped,
+// gates a failed baseline again, and revives a dead scheduler.
 func (c *Crew) Resume(ctx context.Context, how Resume) error {
 	j, run, err := c.current()
 	if err = errors.Join(err, c.mayRequest()); err != nil {
@@ -71,6 +72,10 @@ func (c *Crew) Resume(ctx context.Context, how Resume) error {
 		return err
 	}
 	if err := c.settleTip(ctx, j, how); err != nil {
+		return err
+	}
+	// The user may have mended the login or the network, but not a limit that has a known end.
+	if err := c.forgetDowntime(func(d ledger.Downtime) bool { return d.Until.IsZero() || d.Misses > 0 }); err != nil {
 		return err
 	}
 	return c.request(ctx, j, func(tx *ledger.Tx) error {

@@ -32,21 +32,32 @@ func (c *Crew) Retry(ctx context.Context, id string, how Retry) error {
 	retry := func(tx *ledger.Tx) error { return sched.Retry(tx, id, sched.RetryMode(how)) }
 	// The scheduler picks a seat as soon as it sees the retry, so the agents come back first, unless the retry would be refused.
 	if _, run, err := c.current(); err == nil && c.client.Rehearse(run, retry) == nil {
-		if err := c.forgetDowntime(); err != nil {
+		if waited := run.Ticket(id); waited.State == ledger.Pending && how == (Retry{}) {
+			request := retry
+			retry = func(tx *ledger.Tx) error {
+				if t := tx.Run.Ticket(id); t != nil && t.State.Moving() && t.State != ledger.Pending {
+					return nil // it waited only for its agent, and has started meanwhile
+				}
+				return request(tx)
+			}
+		}
+		if err := c.forgetDowntime(func(ledger.Downtime) bool { return true }); err != nil {
 			return err
 		}
 	}
 	return c.steer(ctx, id, retry)
 }
 
-func (c *Crew) forgetDowntime() error {
+func (c *Crew) forgetDowntime(forget func(ledger.Downtime) bool) error {
 	repo, err := c.site.Store.Repo()
 	if err != nil {
 		return err
 	}
 	var up []ledger.RepoEvent
-	for name := range repo.Downtime {
-		up = append(up, ledger.RepoEvent{Up: name})
+	for name, down := range repo.Downtime {
+		if forget(down) {
+			up = append(up, ledger.RepoEvent{Up: name})
+		}
 	}
 	return c.site.Store.Record(up...)
 }

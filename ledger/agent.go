@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tickets/text"
 )
 
@@ -37,6 +38,11 @@ type Usage struct {
 	Calls         int     `json:"calls,omitempty"`
 	UnknownTokens int     `json:"unknown_tokens,omitempty"`
 	UnknownUSD    int     `json:"unknown_usd,omitempty"`
+
+	// Parts of Tokens, from an agent that reports no dollars. The rest is fresh input.
+	CachedTokens int64 `json:"cached_tokens,omitempty"`
+	OutputTokens int64 `json:"output_tokens,omitempty"`
+	EstimatedUSD int   `json:"estimated_usd,omitempty"` // calls whose dollars were worked out from the config's prices
 }
 
 // Plus returns the sum of u and v.
@@ -47,12 +53,32 @@ func (u Usage) Plus(v Usage) Usage {
 		Calls:         u.Calls + v.Calls,
 		UnknownTokens: u.UnknownTokens + v.UnknownTokens,
 		UnknownUSD:    u.UnknownUSD + v.UnknownUSD,
+		CachedTokens:  u.CachedTokens + v.CachedTokens,
+		OutputTokens:  u.OutputTokens + v.OutputTokens,
+		EstimatedUSD:  u.EstimatedUSD + v.EstimatedUSD,
 	}
 }
 
+// Priced returns one call's usage with its dollars estimated, if it reported tokens and no dollars.
+func (u Usage) Priced(p config.Price) Usage {
+	if u.UnknownUSD == 0 || u.UnknownTokens > 0 {
+		return u
+	}
+	fresh := max(u.Tokens-u.CachedTokens-u.OutputTokens, 0)
+	u.USD = (float64(fresh)*p.Input + float64(u.CachedTokens)*p.Cached + float64(u.OutputTokens)*p.Output) / 1e6
+	u.UnknownUSD, u.EstimatedUSD = 0, u.Calls
+	return u
+}
+
 // Cost returns the dollars for people: "$1.20", "$1.20+" when some calls gave no
-// figure, "unknown" when none did, and "-" when there was no call.
-func (u Usage) Cost() string { return u.figure(text.Dollars(u.USD), u.UnknownUSD) }
+// figure, "unknown" when none did, and "-" when there was no call. "~$1.20" holds an estimate.
+func (u Usage) Cost() string {
+	dollars := text.Dollars(u.USD)
+	if u.EstimatedUSD > 0 {
+		dollars = "~" + dollars
+	}
+	return u.figure(dollars, u.UnknownUSD)
+}
 
 // Count returns the tokens for people, in the manner of Cost.
 func (u Usage) Count() string {

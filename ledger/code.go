@@ -6,23 +6,26 @@ type Code string
 
 // How an agent's call can fail.
 const (
-	Refused       Code = "refused"       // the model refused on policy grounds
-	UsageLimit    Code = "usage_limit"   // a rate or subscription limit
-	NoLogin       Code = "auth_failure"  // not logged in, or the key was rejected
-	NoCredit      Code = "no_credit"     // the account has no credit or quota
-	Outage        Code = "outage"        // the provider is down or out of reach
-	BadModel      Code = "model_error"   // the account has no such model
-	Misconfigured Code = "config_error"  // the CLI is missing, or rejected its config or flags
-	SessionLost   Code = "session_lost"  // the conversation cannot be resumed
-	EmptyReply    Code = "empty_reply"   // it finished and said nothing
-	Crashed       Code = "lost"          // it ended with no result, for no known cause
-	TimedOut      Code = "timeout"       // it ran past its deadline
-	Stalled       Code = "stalled"       // it was silent for too long
-	Malformed     Code = "malformed"     // its answer was unusable, twice
-	Void          Code = "void"          // a read-only agent changed its worktree
-	Stopped       Code = "interrupted"   // foreman stopped it at the user's request
-	Evicted       Code = "evicted"       // its container or pod was taken away
-	Broken        Code = "foreman_error" // foreman or git failed
+	Refused        Code = "refused"         // the model refused on policy grounds
+	UsageLimit     Code = "usage_limit"     // a rate or subscription limit
+	NoLogin        Code = "auth_failure"    // not logged in, or the key was rejected
+	NoCredit       Code = "no_credit"       // the account has no credit or quota
+	Outage         Code = "outage"          // the provider is down or out of reach
+	BadModel       Code = "model_error"     // the account has no such model
+	Misconfigured  Code = "config_error"    // the CLI is missing, or rejected its config or flags
+	Outdated       Code = "cli_outdated"    // the provider wants a newer CLI
+	AccountBlocked Code = "account_blocked" // the account is disabled, on hold, or on a plan without this use
+	ContextFull    Code = "context_full"    // the conversation does not fit in the model's context
+	SessionLost    Code = "session_lost"    // the conversation cannot be resumed
+	EmptyReply     Code = "empty_reply"     // it finished and said nothing
+	Crashed        Code = "lost"            // it ended with no result, for no known cause
+	TimedOut       Code = "timeout"         // it ran past its deadline
+	Stalled        Code = "stalled"         // it was silent for too long
+	Malformed      Code = "malformed"       // its answer was unusable, twice
+	Void           Code = "void"            // a read-only agent changed its worktree
+	Stopped        Code = "interrupted"     // foreman stopped it at the user's request
+	Evicted        Code = "evicted"         // its container or pod was taken away
+	Broken         Code = "foreman_error"   // foreman or git failed
 )
 
 // Why an attempt goes back to a worker.
@@ -76,8 +79,12 @@ const (
 // Unavailable reports whether the fault lies with an account, a provider or a
 // CLI, and so says nothing of the work.
 func (c Code) Unavailable() bool {
-	return c == UsageLimit || c == NoLogin || c == NoCredit || c == Outage || c == BadModel || c == Misconfigured
+	return c == UsageLimit || c == NoLogin || c == NoCredit || c == Outage || c == BadModel || c == Misconfigured ||
+		c == Outdated || c == AccountBlocked
 }
+
+// Passing reports whether time alone mends the fault.
+func (c Code) Passing() bool { return c == UsageLimit || c == Outage }
 
 // Lost reports whether an agent had its chance and gave no usable answer.
 func (c Code) Lost() bool {

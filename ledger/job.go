@@ -144,10 +144,12 @@ func (j *Job) Usage() (u Usage) {
 // Result is how a try ended. Each group of fields says which jobs set it.
 type Result struct {
 	// Any job that did not do what it was for.
-	Fault    Code      `json:"fault,omitempty"`
-	Detail   string    `json:"detail,omitempty"`    // the cause in the job's own words; a tool's output may follow its first line
-	Resets   time.Time `json:"resets,omitzero"`     // with UsageLimit: when the limit ends
-	StrayTip string    `json:"stray_tip,omitempty"` // with TipMoved: where the run branch was found, unless it is gone
+	Fault     Code      `json:"fault,omitempty"`
+	Detail    string    `json:"detail,omitempty"`     // the cause in the job's own words; a tool's output may follow its first line
+	Resets    time.Time `json:"resets,omitzero"`      // with UsageLimit: when the limit ends
+	OnlyModel bool      `json:"only_model,omitempty"` // with UsageLimit or Outage: the agent's other models are not affected
+	Family    string    `json:"family,omitempty"`     // with OnlyModel: but those with this in their names are
+	StrayTip  string    `json:"stray_tip,omitempty"`  // with TipMoved: where the run branch was found, unless it is gone
 
 	// Any call to an agent: work, advice, a verifier or reviewer, a workflow's call.
 	Reply   string         `json:"reply,omitempty"`

@@ -33,7 +33,9 @@ func everything() [][]Event {
 		{&TicketHeard{Ticket: "T1", Attempt: 3}, &JobStopping{Job: "again", Why: Paused}},
 		{&JobEnded{Job: "again", Again: true}},
 		{&JobStarted{Job: "again"}},
-		{&JobEnded{Job: "again", Result: Result{Resets: time.Unix(1800000000, 0).UTC()}}, &AttemptRevived{Ticket: "T1"}, &TicketUndoing{Ticket: "T2"}},
+		{&JobEnded{Job: "again", Result: Result{
+			Resets: time.Unix(1800000000, 0).UTC(), OnlyModel: true, Family: "opus", Usage: Usage{CachedTokens: 2, OutputTokens: 1, EstimatedUSD: 1},
+		}}, &AttemptRevived{Ticket: "T1"}, &TicketUndoing{Ticket: "T2"}},
 		{&FlowStarted{ID: "plan", Input: []byte(`{"goal":"<a>"}`)}, &JobSpec{Name: "lead", Flow: "plan"}},
 		{&FlowStaged{Flow: "plan", Text: "asking"}, &FlowAsked{Flow: "plan", Question: Question{Key: "q"}}, &JobStarted{Job: "lead"}},
 		{&FlowRemembered{Flow: "plan", Key: "k", Value: []byte(`[1]`)}, &FlowAnswered{Flow: "plan", Answer: "yes"}},

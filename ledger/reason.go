@@ -12,6 +12,7 @@ import (
 type Reason struct {
 	Code Code   `json:"code"`
 	Text string `json:"text,omitempty"` // the whole sentence: the cause, then the next actions as commands
+	Wait Wait   `json:"-"`              // set while time alone is to mend it; never stored
 
 	parts unique.Handle[reasonParts] // zero if there is no next action; a slice would make Reason incomparable
 }

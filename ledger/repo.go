@@ -3,13 +3,12 @@ package ledger
 import (
 	"maps"
 	"slices"
-	"time"
 )
 
 // Repo is the state folded from a repository's own journal: what outlasts a run.
 type Repo struct {
 	Consent    map[string]bool      // by agent
-	Downtime   map[string]Downtime  // by agent
+	Downtime   map[string]Downtime  // by name
 	Allowances map[string]Allowance // by agent, as last read
 	Notices    map[string]bool      // things that are pointed out once, and were
 
@@ -22,17 +21,6 @@ type RunEntry struct {
 	Target  string `json:"target"`
 	Retired bool   `json:"retired,omitempty"` // it is closed and nothing of it runs, so no scheduler need read it
 }
-
-// Downtime says that an agent's last call found it unavailable.
-type Downtime struct {
-	Agent  string    `json:"agent"`
-	Reason Reason    `json:"reason"`
-	Since  time.Time `json:"since"`
-	Until  time.Time `json:"until,omitzero"` // zero when no reset is known
-}
-
-// Lasts reports whether the agent is still unavailable, as far as is known.
-func (d Downtime) Lasts(now time.Time) bool { return d.Until.IsZero() || d.Until.After(now) }
 
 // RepoEvent is one change to a Repo. Exactly one field is set.
 type RepoEvent struct {
@@ -77,7 +65,7 @@ func (r *Repo) apply(events []RepoEvent) error {
 		case e.Consent != "":
 			r.Consent[e.Consent] = true
 		case e.Down != nil:
-			r.Downtime[e.Down.Agent] = *e.Down
+			r.Downtime[e.Down.Name()] = *e.Down
 		case e.Up != "":
 			delete(r.Downtime, e.Up)
 		case e.Allowance != nil:

@@ -69,6 +69,8 @@ type alerts struct {
 	known  bool // the run was on screen before, so a new reason deserves a notification
 	title  string
 	wanted map[string]bool // the reasons that they have been notified of
+
+	longWait ledger.Reason // the latest, kept so that the same wait is not news again after each try
 }
 
 // alert keeps the window's title true, and notifies the terminal of each new reason to come back.
@@ -85,6 +87,12 @@ func (m *model) alert() {
 			needs++
 			want(r.Key, r.ID+" needs you: "+r.Question())
 		}
+	}
+	if why := m.view.Overview.LongWait; why.Code != "" {
+		m.alerted.longWait = why
+	}
+	if why := m.alerted.longWait; why.Code != "" {
+		want("run.wait."+why.Wait.Since.String(), "the run waits: "+board.Explain(why))
 	}
 	var state string
 	switch run, o, n := m.view.Run, m.view.Overview, m.counts(); {
@@ -118,7 +126,7 @@ func (m *model) alert() {
 	if title != m.alerted.title {
 		m.later(tea.SetWindowTitle(title))
 	}
-	m.alerted = alerts{true, title, wanted}
+	m.alerted = alerts{true, title, wanted, m.alerted.longWait}
 	if news != "" {
 		m.later(func() tea.Msg {
 			_, _ = io.WriteString(m.out, ansi.Notify("foreman: "+text.Clip(news, 200))+"\a") // the bell is for terminals that ignore the rest

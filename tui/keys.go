@@ -229,9 +229,9 @@ func runKeys() []binding {
 		on(onScreen, "+", "write a new ticket in $EDITOR", (*model).newTicket).footer(66, "new ticket"),
 		on(onScreen, "a", "open the fan-out, to approve tickets or a changed config", (*model).openFanout).
 			unless(func(m *model) string { return only(proposed, open(m))(m) }).footer(6, "approve").when(proposed),
-		on(onScreen, "p", "", (*model).resume).unless(only(func(m *model) bool { return m.view.Overview.Hold.Code != "" }, silent)).footer(7, "resume"),
+		on(onScreen, "p", "", (*model).resume).unless(only((*model).canResume, silent)).footer(7, "resume"),
 		on(onScreen, "p", "pause the run, or go on with one that is paused or held", (*model).pause).
-			unless(open, only(func(m *model) bool { return m.view.Overview.Hold.Code == "" }, silent)).footer(61, "pause").when(func(m *model) bool { return m.view.Active }),
+			unless(open, only(func(m *model) bool { return !m.canResume() }, silent)).footer(61, "pause").when(func(m *model) bool { return m.view.Active }),
 		on(onScreen, "!", "try the run branch, in a shell in a worktree of its own", (*model).try).
 			unless(only(func(m *model) bool { return m.view.Run != nil }, "this branch has no run yet")).footer(49, "try").
 			when(func(m *model) bool { return m.counts().Landable > 0 }),

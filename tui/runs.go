@@ -20,6 +20,8 @@ func (m *model) pause() {
 	m.ask("pausing", "paused, and all work is saved", func(ctx context.Context, c *crew.Crew) error { return c.Pause(ctx) })
 }
 
+func (m *model) canResume() bool { return m.view.Overview.Hold.Code != "" || m.counts().Resumable > 0 }
+
 // resume goes on with a held run. If the hold needs a decision, it asks for that first.
 func (m *model) resume() {
 	shown := m.view

@@ -39,6 +39,10 @@ type Overview struct {
 	Need  Need          // the most pressing one
 	Hold  ledger.Reason // what keeps all work from starting until the user resumes the run
 
+	// LongWait is set once work has to wait half an hour or more for a provider. Nothing is asked of the user,
+	// but they may want to know. Its Wait.Since tells one such wait from the next.
+	LongWait ledger.Reason
+
 	Items  []Item // the workflows, then the tickets, each in the order in which they were added
 	Counts Counts
 	Alarms []string // what the user must not miss, oldest first
@@ -50,6 +54,7 @@ type Counts struct {
 	Delivered int
 	Begun     int // with a worker, or in their checks
 	Proposed  int // new or revised, and not yet approved
+	Resumable int // stopped by an account, an installation or a provider; a resume restarts them
 	Landable  int // with commits that a landing would take
 
 	Jobs    int // that are running
@@ -75,6 +80,7 @@ func Of(run *ledger.Run, active bool, why func(id string) ledger.Reason) (o Over
 		}
 	}
 	o.Hold = hold(run, o.Items)
+	o.LongWait = longestWait(o.Items)
 	o.Phase, o.Need = o.standing(active)
 	return o
 }
@@ -130,6 +136,7 @@ func Count(run *ledger.Run) (n Counts) {
 		count(&n.Tickets, t.State != ledger.Cancelled)
 		count(&n.Delivered, t.State.Delivered())
 		count(&n.Begun, t.State.Moving() && t.State != ledger.Pending)
+		count(&n.Resumable, sched.StoppedByAgent(t) && run.Open())
 		count(&n.Proposed, t.AwaitsApproval())
 		count(&n.Landable, len(t.Commits) > 0 && run.Open())
 	}

@@ -16,6 +16,8 @@ type Step struct {
 	write, content string
 	tool, input    string
 	status         int
+	kind           string
+	headers        []string
 	hang           bool
 }
 
@@ -36,6 +38,12 @@ func Call(tool, input string) Step { return Step{tool: tool, input: input} }
 
 // Fail answers with an HTTP error.
 func Fail(status int, message string) Step { return Step{status: status, say: message} }
+
+// As gives an error its type, and headers, each a name and then a value.
+func (s Step) As(kind string, headers ...string) Step {
+	s.kind, s.headers = kind, headers
+	return s
+}
 
 // Hang answers nothing until the client or the server goes away.
 func Hang() Step { return Step{hang: true} }

@@ -2,6 +2,7 @@ package modelserver
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
@@ -44,6 +46,8 @@ func (r Request) OffersSubAgents() bool {
 // Server is a scripted model on loopback.
 type Server struct {
 	URL string
+	// BehindProxy makes it answer a WebSocket with 403, as many company proxies do.
+	BehindProxy atomic.Bool
 
 	t        testing.TB
 	pick     Picker
@@ -81,6 +85,8 @@ type protocol interface {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var p protocol
 	switch path := r.URL.Path; {
+	case r.Header.Get("Upgrade") != "" && s.BehindProxy.Load():
+		w.WriteHeader(http.StatusForbidden)
 	case r.Header.Get("Upgrade") != "":
 		// This tells a client that tried WebSocket to use plain HTTP.
 		w.WriteHeader(http.StatusUpgradeRequired)
@@ -133,7 +139,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		case <-s.closing:
 		}
 	case step.status != 0:
-		fail(w, step.status, step.say)
+		for pair := range slices.Chunk(step.headers, 2) {
+			w.Header().Set(pair[0], pair[1])
+		}
+		failAs(w, step.status, cmp.Or(step.kind, "api_error"), step.say)
 	default:
 		w.Header().Set("Content-Type", "text/event-stream")
 		p.answer(w, request, step, id)
@@ -158,8 +167,14 @@ func reply(w http.ResponseWriter, status int, body object) {
 }
 
 // fail writes an error that all three clients can read.
-func fail(w http.ResponseWriter, status int, message string) {
-	reply(w, status, object{"type": "error", "error": object{"type": "api_error", "code": status, "message": message}})
+func fail(w http.ResponseWriter, status int, message string) { failAs(w, status, "api_error", message) }
+
+func failAs(w http.ResponseWriter, status int, kind, message string) {
+	problem := object{"type": kind, "message": message}
+	if kind == "api_error" {
+		problem["code"] = status // Gemini needs it, and with a number there Codex does not read the type
+	}
+	reply(w, status, object{"type": "error", "error": problem})
 }
 
 func event(w io.Writer, kind string, fields object) {

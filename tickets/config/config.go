@@ -21,7 +21,9 @@ type Config struct {
 	Crew        int                  `json:"crew"`
 	Timeout     time.Duration        `json:"timeout"`
 	Stall       time.Duration        `json:"stall"`
+	Outages     Outages              `json:"outages,omitempty"`
 	Budget      Budget               `json:"budget,omitzero"`
+	Prices      []Price              `json:"prices,omitempty"`
 	Shell       Shell                `json:"shell"`
 	Allow       []string             `json:"allow,omitempty"`
 	Network     bool                 `json:"network,omitempty"`

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -35,7 +34,7 @@ type Keys []string
 func (k Keys) Has(key string) bool { return slices.Contains(k, key) }
 
 // Parse lays a config file over base, which it does not change. A key replaces
-// base's value, except that budget, seats, roles, env, agents and kubernetes merge by their
+// base's value, except that budget, prices, seats, roles, env, agents and kubernetes merge by their
 // own keys. Each line of an error is "name:line: cause".
 func Parse(name string, data []byte, base Config) (Config, Keys, error) {
 	src, err := text.Decode(name, data, form.MaxFile)
@@ -107,8 +106,12 @@ func (r *reader) read(key string, v form.Value) {
 		r.Timeout = duration(v)
 	case "stall":
 		r.Stall = duration(v)
+	case "outages":
+		r.Outages = word(v, outages)
 	case "budget":
 		r.budget(v)
+	case "prices":
+		r.prices(v)
 	case "shell":
 		r.Shell = word(v, shells)
 	case "allow":
@@ -186,12 +189,7 @@ func (r *reader) budget(v form.Value) {
 			r.Budget.Tokens = amount.Int(0, math.MaxInt64)
 			continue
 		}
-		s := amount.Text()
-		usd, err := strconv.ParseFloat(strings.TrimPrefix(s, "$"), 64)
-		if err != nil || usd < 0 || math.IsNaN(usd) || math.IsInf(usd, 0) {
-			amount.Fail("%s is not an amount of dollars such as 20 or 7.50", form.Quote(s))
-		}
-		r.Budget.USD = usd
+		r.Budget.USD = dollars(amount)
 	}
 }
 

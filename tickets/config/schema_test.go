@@ -67,6 +67,8 @@ func schemaOf(t reflect.Type) *schema {
 		return enum(shells)
 	case reflect.TypeFor[Runner]():
 		return enum(runners)
+	case reflect.TypeFor[Outages]():
+		return enum(outages)
 	case reflect.TypeFor[Review]():
 		return enum(reviews)
 	case reflect.TypeFor[tickets.Verification]():
@@ -79,6 +81,11 @@ func schemaOf(t reflect.Type) *schema {
 		return &schema{Type: []string{"string"}, Pattern: `^([0-9.]+(ms|s|m|h))+$`}
 	case reflect.TypeFor[[]Variable]():
 		return &schema{Type: []string{"object"}, Others: scalar}
+	case reflect.TypeFor[[]Price]():
+		price := schemaOf(t.Elem())
+		delete(price.Properties, "seat") // it is the key
+		price.Required = []string{"input", "output"}
+		return &schema{Type: []string{"object"}, Others: price}
 	case reflect.TypeFor[[]Agent]():
 		agent := schemaOf(t.Elem())
 		delete(agent.Properties, "name") // it is the key

@@ -1,12 +1,14 @@
 package agent
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/agent/claude"
 	"github.com/foreman/foreman/crew/internal/agent/codex"
 	"github.com/foreman/foreman/crew/internal/agent/gemini"
+	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )
 
@@ -16,6 +18,7 @@ type builtin struct {
 	adapter  adapter.Prober
 	family   string
 	npm      string
+	tested   [2]string       // the oldest and the newest version that the real-CLI tests have passed on
 	consent  bool            // it bills another account
 	fallback bool            // by default it takes tickets only if no earlier agent is installed
 	seats    [3]tickets.Seat // fast, workhorse, frontier
@@ -35,6 +38,7 @@ var builtins = []builtin{
 			{Agent: "claude", Model: "sonnet"},
 			{Agent: "claude", Model: "opus", Effort: "high"},
 		},
+		tested: [2]string{"2.1.328", "2.1.358"},
 		models: []string{"claude", "opus", "sonnet", "haiku"},
 		vars:   []string{"ANTHROPIC_", "CLAUDE_", "CLAUDECODE"},
 		marks:  []string{"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT"},
@@ -43,6 +47,7 @@ var builtins = []builtin{
 		name: "codex", adapter: codex.Adapter{}, family: "openai", npm: "@openai/codex", consent: true,
 		seats:  [3]tickets.Seat{{Agent: "codex", Effort: "low"}, {Agent: "codex"}, {Agent: "codex", Effort: "high"}},
 		tiers:  [3][]string{{"luna", "mini"}, {"sol"}, {"astra"}},
+		tested: [2]string{"0.169.0", "0.177.3"},
 		models: []string{"gpt", "codex", "o1", "o3", "o4"},
 		vars:   []string{"OPENAI_", "AZURE_OPENAI_", "CODEX_"},
 		marks:  []string{"CODEX_THREAD_ID"},
@@ -50,6 +55,7 @@ var builtins = []builtin{
 	{
 		name: "gemini", adapter: gemini.Adapter{}, family: "google", npm: "@google/gemini-cli", consent: true, fallback: true,
 		seats:  [3]tickets.Seat{{Agent: "gemini", Model: "flash"}, {Agent: "gemini"}, {Agent: "gemini", Model: "pro"}},
+		tested: [2]string{"0.61.0", "0.72.0"},
 		models: []string{"gemini", "flash"},
 		vars:   []string{"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_GENERATIVE_AI_"},
 		marks:  []string{"GEMINI_CLI", "GEMINI_CLI_IDE_SERVER_PORT", "GEMINI_CLI_IDE_WORKSPACE_PATH"},
@@ -90,3 +96,20 @@ func ForModel(model string) string {
 }
 
 func (b builtin) install() string { return "npm install -g " + b.npm }
+
+// Untested returns the command that installs the newest tested version of an agent whose own is outside those tested, or else "".
+func Untested(a ledger.Agent) string {
+	b := builtinNamed(a.Name)
+	if b == nil || a.Custom || a.Version == "" {
+		return ""
+	}
+	parse := func(version string) []int {
+		n := make([]int, 3)
+		_, _ = fmt.Sscanf(version, "%d.%d.%d", &n[0], &n[1], &n[2]) // a probe finds versions by this form
+		return n
+	}
+	if have := parse(a.Version); slices.Compare(have, parse(b.tested[0])) >= 0 && slices.Compare(have, parse(b.tested[1])) <= 0 {
+		return ""
+	}
+	return b.install() + "@" + b.tested[1]
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/theme"
 	"github.com/foreman/foreman/verify"
 )
@@ -171,7 +172,7 @@ func (r *Row) note(t *theme.Theme, live Live, width int) string {
 	case r.Need == overview.NeedsApproval:
 		now = t.Paint(theme.Muted, "needs approval")
 	case r.Why.Text != "":
-		now = t.Paint(theme.Muted, Explain(r.Why))
+		now = t.Paint(theme.Muted, Join(": ", overview.Countdown(r.Why, live.Now), Explain(r.Why)))
 	case r.Flow != nil:
 		now = t.Paint(theme.Muted, short(r.Flow.Stage))
 	}
@@ -225,7 +226,7 @@ func (r *Row) leftOut(t *theme.Theme, live Live, c columns, width int) string {
 	}
 	if len(r.Jobs(0)) > 0 {
 		add(c.seat == 0, t.Paint(theme.Muted, r.seat(0)))
-		add(c.took == 0, t.Paint(theme.Muted, Span(r.took(live.Now))))
+		add(c.took == 0, t.Paint(theme.Muted, text.Span(r.took(live.Now))))
 		add(c.lines == 0, r.lines(t, live))
 		add(c.cost == 0, t.Paint(theme.Muted, r.cost(false)))
 	}

@@ -3,6 +3,7 @@ package board
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -123,10 +124,15 @@ func agents(t *theme.Theme, v *crew.View, now time.Time) string {
 	var parts []string
 	for _, a := range terms.Agents {
 		down, isDown := v.Repo.Downtime[a.Name]
+		name := short(a.Name)
+		for _, key := range slices.Sorted(maps.Keys(v.Repo.Downtime)) {
+			if d := v.Repo.Downtime[key]; d.Agent == a.Name && d.Lasts(now) && (!isDown || !down.Lasts(now)) {
+				down, isDown, name = d, true, short(key) // only some of its models
+			}
+		}
 		if !isDown && !slices.ContainsFunc(seats, func(s tickets.Seat) bool { return s.Agent == a.Name }) {
 			continue
 		}
-		name := short(a.Name)
 		part := t.Paint(theme.Good, "✓ ") + name
 		switch word := downWord(down.Reason.Code); {
 		case !v.Repo.May(a):
@@ -134,8 +140,12 @@ func agents(t *theme.Theme, v *crew.View, now time.Time) string {
 		case !isDown || !down.Lasts(now):
 		case down.Until.IsZero():
 			part = t.Paint(theme.Bad, "✗ "+name+" "+word)
+		case !down.Until.After(now):
+			part = t.Paint(theme.Warn, "! "+name+" was "+word)
+		case down.Misses > 0:
+			part = t.Paint(theme.Warn, "! "+name+" "+word+", next try in "+text.Span(down.Until.Sub(now)))
 		default:
-			part = t.Paint(theme.Warn, "! "+name+" "+word+" for "+Span(down.Until.Sub(now)))
+			part = t.Paint(theme.Warn, "! "+name+" "+word+" for "+text.Span(down.Until.Sub(now)))
 		}
 		if week, ok := v.Repo.Allowances[a.Name]; ok && (week.Resets.IsZero() || week.Resets.After(now)) {
 			role, left := theme.Muted, max(100-week.UsedPercent, 0)

@@ -39,6 +39,9 @@ func KeyFor(a ledger.Action) Key {
 	if a.Option == ledger.RetryGates {
 		return Key{"V", "gates again"}
 	}
+	if a.Kind == ledger.ActionResume && (a.First != "" || a.Then) { // there is nothing to decide
+		return Key{"p", "resume"}
+	}
 	return actionKeys[a.Kind]
 }
 

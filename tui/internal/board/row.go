@@ -214,20 +214,6 @@ func (r *Row) Look(now time.Time) (sign, word string, role theme.Role) {
 	return "●", r.State, theme.Accent
 }
 
-// Span writes a duration in at most six cells.
-func Span(d time.Duration) string {
-	switch s := int(max(d, 0).Seconds()); {
-	case s < 60:
-		return fmt.Sprintf("%ds", s)
-	case s < 3600:
-		return fmt.Sprintf("%dm%02ds", s/60, s%60)
-	case s < 48*3600:
-		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
-	default:
-		return fmt.Sprintf("%dd", s/86400)
-	}
-}
-
 // Hint draws a key and what it does.
 func Hint(t *theme.Theme, key, does string) string {
 	return t.Bold(theme.Accent, key) + " " + t.Paint(theme.Muted, does)

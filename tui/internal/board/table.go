@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
@@ -289,7 +290,7 @@ func (b *Table) draw(t *theme.Theme, r *Row, live Live, c columns, selected bool
 		} else if a != nil {
 			attempt = muted("1")
 		}
-		figures = left(muted(r.seat(c.seat)), c.seat) + right(attempt, c.attempt) + right(muted(Span(r.took(live.Now))), c.took) +
+		figures = left(muted(r.seat(c.seat)), c.seat) + right(attempt, c.attempt) + right(muted(text.Span(r.took(live.Now))), c.took) +
 			right(r.lines(t, live), c.lines) + right(muted(r.cost(true)), c.cost) + " "
 	}
 	title, paths, note := line+left(r.Title, c.title), left(muted(r.paths(c.paths)), c.paths), r.note(t, live, c.note)

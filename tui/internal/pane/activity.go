@@ -160,7 +160,7 @@ func (s *stream) draw(p *pen, id string, sameJob bool) {
 		what += map[string]string{"again": ", asked again", "anew": ", in a new conversation"}[s.Step.Label]
 	}
 	if !s.Step.Ended.IsZero() {
-		ending = p.Paint(theme.Muted, board.Span(s.Step.Ended.Sub(s.Step.Started)))
+		ending = p.Paint(theme.Muted, text.Span(s.Step.Ended.Sub(s.Step.Started)))
 		if s.Job.Kind == ledger.JobProof { // over the old code, red is what is hoped for
 			ending += p.Paint(theme.Muted, fmt.Sprint(" exit ", s.Step.Exit))
 		} else if s.Step.Command != "" || s.Step.Exit != 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/foreman/foreman/crew"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/pager"
 	"github.com/foreman/foreman/tui/internal/theme"
@@ -85,9 +86,9 @@ func (a axis) scale() string {
 	var b strings.Builder
 	total := a.to.Sub(a.from)
 	for cell := 0; cell+step <= a.cells-7; cell += step {
-		b.WriteString(theme.Fit("┌"+board.Span(total*time.Duration(cell)/time.Duration(a.cells)), step))
+		b.WriteString(theme.Fit("┌"+text.Span(total*time.Duration(cell)/time.Duration(a.cells)), step))
 	}
-	return theme.Spread(b.String(), board.Span(total)+"┐", a.cells)
+	return theme.Spread(b.String(), text.Span(total)+"┐", a.cells)
 }
 
 func (p *pen) bar(a axis, r *board.Row, now time.Time) string {

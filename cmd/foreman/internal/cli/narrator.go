@@ -41,7 +41,7 @@ func (n *narrator) tell(v *crew.View) {
 		t := it.Ticket
 		if t == nil {
 			if it.Phase != overview.Done {
-				n.sayIfNew("flow."+it.ID, it.ID, cmp.Or(it.Why.Text, it.Flow.Stage))
+				n.sayWait("flow."+it.ID, it, cmp.Or(it.Why.Text, it.Flow.Stage))
 			}
 			continue
 		}
@@ -52,7 +52,7 @@ func (n *narrator) tell(v *crew.View) {
 		}
 		// An empty situation is not recorded, so that a moment in a queue does not make a line repeat.
 		if now := situation(v, it); now != "" && (t.State.Moving() || n.recent(t.Since)) {
-			n.sayIfNew(t.ID, t.ID, now)
+			n.sayWait(t.ID, it, now)
 		}
 	}
 }
@@ -60,6 +60,14 @@ func (n *narrator) tell(v *crew.View) {
 func (n *narrator) sayIfNew(key, who, what string) {
 	if n.said[key] != what && what != "" {
 		n.line(who, what)
+	}
+	n.said[key] = what
+}
+
+// sayWait is sayIfNew for an item's situation. Its countdown is shown, but does not make the line new.
+func (n *narrator) sayWait(key string, it overview.Item, what string) {
+	if n.said[key] != what && what != "" {
+		n.line(it.ID, withCountdown(what, it.Why))
 	}
 	n.said[key] = what
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/foreman/foreman/cmd/foreman/internal/report"
 	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/crew/overview"
+	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui"
 )
@@ -74,7 +76,7 @@ func (a *app) status(context.Context, []string) error {
 		if agent.Until != nil {
 			until = ", until " + agent.Until.Local().Format("Mon 2 Jan 15:04")
 		}
-		a.printf("\n%s was last found unavailable: %s%s", agent.Name, agent.ReasonCode, until)
+		a.printf("\n%s was last found unavailable: %s%s", ledger.Downtime{Agent: agent.Name, Model: agent.Model}.Name(), agent.ReasonCode, until)
 	}
 	for _, w := range s.Warnings {
 		a.printf("\nWARNING: %s", w)
@@ -97,6 +99,9 @@ func (a *app) statusOfRun(v *crew.View, s report.Status) {
 	}
 	a.printf("Run %s for %s, on %s: %s", r.ID, r.Target, r.Branch, state)
 	facts := []string{"cost " + v.Run.Usage.Cost(), "tokens " + v.Run.Usage.Count()}
+	if r.Usage.Estimated {
+		facts[0] += " (estimated)"
+	}
 	if v.Subscribed() {
 		facts[0] += " (API-equivalent)"
 	}
@@ -119,7 +124,7 @@ func (a *app) statusOfRun(v *crew.View, s report.Status) {
 		rows.add(w.ID, w.State, w.Title)
 		if w.Question != nil {
 			rows.add(w.Question.Text + " (" + w.Next[0].Command + ")")
-		} else if detail := cmp.Or(w.Summary, w.Reason, w.Stage); detail != "" {
+		} else if detail := cmp.Or(w.Summary, withCountdown(w.Reason, v.Why(w.ID)), w.Stage); detail != "" {
 			for line := range strings.Lines(detail) {
 				rows.add(line)
 			}
@@ -144,7 +149,7 @@ func ticketTable(v *crew.View, all []report.Ticket) (rows table) {
 		}
 		rows.add(cells...)
 		if t.Reason != "" && t.Reason != v.Blocker.Text {
-			rows.add(t.Reason)
+			rows.add(withCountdown(t.Reason, v.Why(t.ID)))
 		}
 		if t.Flaky {
 			rows.add("flaky: a gate was red, and passed when it ran again")
@@ -154,4 +159,12 @@ func ticketTable(v *crew.View, all []report.Ticket) (rows table) {
 		}
 	}
 	return rows
+}
+
+// withCountdown adds to a line how long its wait for a provider has to go, if it is about one.
+func withCountdown(line string, why ledger.Reason) string {
+	if left := overview.Countdown(why, time.Now()); left != "" {
+		return line + " (" + left + ")"
+	}
+	return line
 }

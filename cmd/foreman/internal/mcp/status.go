@@ -47,23 +47,25 @@ type run struct {
 
 // item is a ticket or a workflow, in a few words.
 type item struct {
-	ID         string           `json:"id"`
-	Kind       string           `json:"kind"`
-	Title      string           `json:"title"`
-	State      string           `json:"state"`
-	Needs      overview.Need    `json:"needs,omitempty" jsonschema:"answer, which you may give; or approval, user or landing, which are the user's"`
-	Attempt    int              `json:"attempt,omitempty"`
-	Verdict    verify.Verdict   `json:"verdict,omitempty"`
-	Assurance  verify.Assurance `json:"assurance,omitempty"`
-	Flaky      bool             `json:"flaky,omitempty" jsonschema:"a gate passed only when it ran again"`
-	ReasonCode ledger.Code      `json:"reason_code,omitempty"`
-	Reason     string           `json:"reason,omitempty"`
+	ID          string           `json:"id"`
+	Kind        string           `json:"kind"`
+	Title       string           `json:"title"`
+	State       string           `json:"state"`
+	Needs       overview.Need    `json:"needs,omitempty" jsonschema:"answer, which you may give; or approval, user or landing, which are the user's"`
+	Attempt     int              `json:"attempt,omitempty"`
+	Verdict     verify.Verdict   `json:"verdict,omitempty"`
+	Assurance   verify.Assurance `json:"assurance,omitempty"`
+	Flaky       bool             `json:"flaky,omitempty" jsonschema:"a gate passed only when it ran again"`
+	ReasonCode  ledger.Code      `json:"reason_code,omitempty"`
+	Reason      string           `json:"reason,omitempty"`
+	WaitSeconds int              `json:"wait_seconds,omitempty" jsonschema:"until a limit resets, or a provider that is down is tried again; it needs nobody"`
 
 	phase overview.Phase
 }
 
 func itemOf(v *crew.View, from overview.Item) item {
 	it := item{ID: from.ID, Title: from.Title, State: from.State, Needs: from.Need, ReasonCode: from.Why.Code, Reason: from.Why.Text, phase: from.Phase}
+	it.WaitSeconds = int(max(time.Until(from.Why.Wait.Until), 0).Seconds())
 	if f := from.Flow; f != nil {
 		it.Kind, it.Reason = f.Kind, cmp.Or(it.Reason, v.Summary(f))
 		return it

@@ -55,6 +55,7 @@ type Why struct {
 	Reason     string      `json:"reason"` // the cause and the next actions in one sentence
 	Cause      string      `json:"cause"`
 	Next       []Action    `json:"next"`
+	WaitsUntil *time.Time  `json:"waits_until,omitempty"` // a limit's reset, or the next try in an outage
 }
 
 // Action is one thing that the user can do.
@@ -66,7 +67,7 @@ type Action struct {
 }
 
 func whyOf(why ledger.Reason, next []ledger.Action) Why {
-	out := Why{why.Code, why.Text, why.Cause(), []Action{}}
+	out := Why{why.Code, why.Text, why.Cause(), []Action{}, orNull(why.Wait.Until)}
 	for _, a := range next {
 		out.Next = append(out.Next, Action{a.Kind, a.Target, a.Command(), a.First})
 	}
@@ -85,10 +86,11 @@ type Delivery struct {
 
 // Usage is what calls consumed. A figure that no call reported is null; one that only some did is partial.
 type Usage struct {
-	Calls   int      `json:"calls"`
-	USD     *float64 `json:"usd"`
-	Tokens  *int64   `json:"tokens"`
-	Partial bool     `json:"partial"`
+	Calls     int      `json:"calls"`
+	USD       *float64 `json:"usd"`
+	Tokens    *int64   `json:"tokens"`
+	Partial   bool     `json:"partial"`
+	Estimated bool     `json:"estimated,omitempty"` // some of the dollars come from the config's prices
 }
 
 // SeatUsage is what one seat spent in every role.
@@ -155,7 +157,8 @@ type External struct {
 
 // Agent is an agent that was last found unavailable.
 type Agent struct {
-	Name string `json:"name"`
+	Name  string `json:"name"`
+	Model string `json:"model,omitempty"` // set if its other models still work
 	Why
 	Until *time.Time `json:"until"`
 }
@@ -168,10 +171,10 @@ func Of(v *crew.View) Status {
 	}
 	for _, d := range v.Repo.Downtime {
 		if d.Lasts(time.Now()) {
-			s.Agents = append(s.Agents, Agent{d.Agent, whyOf(d.Reason, d.Reason.Next()), orNull(d.Until)})
+			s.Agents = append(s.Agents, Agent{d.Agent, d.Model, whyOf(d.Reason, d.Reason.Next()), orNull(d.Until)})
 		}
 	}
-	slices.SortFunc(s.Agents, func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(s.Agents, func(a, b Agent) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Model, b.Model)) })
 	if v.Warning != "" {
 		s.Warnings = append(s.Warnings, v.Warning)
 	}
@@ -244,7 +247,7 @@ func WorkflowOf(v *crew.View, it overview.Item) Workflow {
 }
 
 func usageOf(u ledger.Usage) Usage {
-	out := Usage{Calls: u.Calls, Partial: u.UnknownUSD+u.UnknownTokens > 0}
+	out := Usage{Calls: u.Calls, Partial: u.UnknownUSD+u.UnknownTokens > 0, Estimated: u.EstimatedUSD > 0}
 	if u.UnknownUSD < u.Calls || u.Calls == 0 {
 		out.USD = &u.USD
 	}

@@ -29,6 +29,26 @@ func firstSign(signs []sign, message string) ledger.Code {
 	return ""
 }
 
+// sureSigns mean the same whichever status or kind of error they come with.
+var sureSigns = []sign{
+	{ledger.ContextFull, []string{
+		"prompt is too long", "conversation too long", "input is too long", "request too large (", "context window", "context_length_exceeded",
+		"maximum context length", "exceeds the maximum number of tokens", "input_too_large",
+	}},
+	{ledger.NoCredit, []string{"specified api usage limits", "specified workspace api usage limits", "spend cap", "spending cap", "credit balance"}},
+	{ledger.AccountBlocked, []string{
+		"organization has been disabled", "organization has disabled", "disabled organization", "account has been deactivated",
+		"account_deactivated", "deactivated_workspace", "with your chatgpt plan, upgrade", "code assist for individuals",
+	}},
+	{ledger.Outdated, []string{
+		"or newer is required", "older than the minimum version", "or later is required for your organization", "requires a newer version of",
+	}},
+	{ledger.Outage, []string{"process is refreshing"}}, // parallel calls share one login
+}
+
+// SureFault names the fault in a CLI's error where its words leave no doubt.
+func SureFault(message string) ledger.Code { return firstSign(sureSigns, message) }
+
 // providerSigns are matched against a CLI's own errors, never against a model's words.
 var providerSigns = []sign{
 	{ledger.Refused, []string{
@@ -36,7 +56,7 @@ var providerSigns = []sign{
 		"prohibited", "recitation", "policy settings",
 	}},
 	{ledger.UsageLimit, []string{"usage limit", "daily quota", "resource exhausted", "resource_exhausted", "exhausted your capacity"}},
-	{ledger.NoCredit, []string{"quota exceeded. check your plan", "insufficient_quota", "credit balance", "out of credits", "spend cap"}},
+	{ledger.NoCredit, []string{"quota exceeded. check your plan", "insufficient_quota", "out of credits"}},
 	{ledger.NoLogin, []string{
 		"missing environment variable", "api key not valid", "api key expired", "could not be refreshed",
 		"sign in again", "not logged in", "unauthenticated",
@@ -55,6 +75,9 @@ var httpStatus = sync.OnceValue(func() *regexp.Regexp {
 
 // ProviderFault names the fault in an error from a model's provider, if it is known.
 func ProviderFault(message string) ledger.Code {
+	if code := SureFault(message); code != "" {
+		return code
+	}
 	status := 0
 	if m := httpStatus().FindStringSubmatch(message); m != nil {
 		status, _ = strconv.Atoi(m[1])
@@ -86,14 +109,18 @@ func StatusFault(status int) ledger.Code {
 
 var startSigns = []sign{
 	{ledger.NoLogin, []string{"auth method", "not logged in", "authenticating", "authorization is required"}},
-	{ledger.Crashed, []string{"panicked at", "out of memory"}},
+	{ledger.Crashed, []string{"out of memory"}},
 }
 
 // CheckStart sets the fault of a CLI that exited before it opened a conversation.
 // Short of a signal or a known cause, it refused its flags or its config.
 // SessionLost is the CLI's phrases, in lower case, for a session that it cannot resume.
 func (t *Tally) CheckStart(end Ending, sessionLost ...string) {
-	if t.Succeeded || t.SessionID != "" || t.retry.Code != "" || end.Exit <= 0 || end.Stderr == "" {
+	if t.Succeeded || t.Answered || t.retry.Code != "" || end.Exit <= 0 || end.Stderr == "" {
+		return
+	}
+	if code := SureFault(end.Stderr); code != "" || t.SessionID != "" {
+		t.Fault, t.Detail = code, end.Stderr
 		return
 	}
 	code := firstSign(append([]sign{{ledger.SessionLost, sessionLost}}, startSigns...), end.Stderr)

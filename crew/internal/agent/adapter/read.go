@@ -24,6 +24,11 @@ type Outcome struct {
 	Fault   ledger.Code
 	Detail  string    // the fault in the CLI's own words, bounded and safe for a terminal
 	Resets  time.Time // when a usage limit lifts, if known
+
+	OnlyModel    bool   // the limit or the overload spares the agent's other models
+	Family       string // with OnlyModel: except those with this in their names
+	Answered     bool   // the model answered at least one request
+	Unrecognised bool   // it failed before that for no known cause, which is put down to the installation
 }
 
 // Ending is what is known of a call beside its stdout.
@@ -69,6 +74,10 @@ func Read(a Adapter, stdout, stderr io.Reader, exit int, prior *ledger.Session, 
 	case strings.TrimSpace(t.Reply) == "":
 		t.Fault, t.Detail = ledger.EmptyReply, "it finished and said nothing"
 	}
+	// A signal is no ending of the CLI's own, and an agent that reports no activity may have done anything.
+	if t.Fault == ledger.Crashed && !t.Answered && exit >= 0 && exit <= 128 && a.Capabilities().ReportsActivity {
+		t.Fault, t.Unrecognised = ledger.Misconfigured, true
+	}
 	return t.outcome(end)
 }
 
@@ -80,11 +89,16 @@ func (t *Tally) outcome(end Ending) Outcome {
 	if out.Fault != ledger.UsageLimit {
 		out.Resets = time.Time{}
 	}
+	if !out.Fault.Passing() {
+		out.OnlyModel, out.Family = false, ""
+	}
+	out.Family = text.Line(text.Clip(out.Family, 200))
 	out.Detail = text.Plain(text.Clip(out.Detail, 2*MaxOutput))
 	out.Model = text.Line(text.Clip(out.Model, 200))
 	out.Usage = ledger.Usage{Calls: 1, UnknownTokens: 1, UnknownUSD: 1}
 	if t.Tokens != nil {
 		out.Usage.Tokens, out.Usage.UnknownTokens = *t.Tokens, 0
+		out.Usage.CachedTokens, out.Usage.OutputTokens = t.Cached, t.Output
 	}
 	if t.USD != nil {
 		out.Usage.USD, out.Usage.UnknownUSD = *t.USD, 0

@@ -17,13 +17,14 @@ const (
 // Tally is what an agent's output has said so far. Read, Decoder and Watch each keep one.
 type Tally struct {
 	Outcome
-	SessionID string
-	Succeeded bool                       // the latest event was a closing one that claims success
-	Cut       bool                       // the reply did not fit
-	Tokens    *int64                     // of this call; nil until reported
-	USD       *float64                   // likewise
-	Total     ledger.Usage               // the conversation's running total, if reported
-	Pending   map[string]ledger.Activity // tool calls with no result yet, by id
+	SessionID      string
+	Succeeded      bool                       // the latest event was a closing one that claims success
+	Cut            bool                       // the reply did not fit
+	Tokens         *int64                     // of this call; nil until reported
+	Cached, Output int64                      // parts of Tokens, from a CLI that reports no dollars
+	USD            *float64                   // likewise
+	Total          ledger.Usage               // the conversation's running total, if reported
+	Pending        map[string]ledger.Activity // tool calls with no result yet, by id
 
 	retry   ledger.Reason     // why the CLI is retrying, until it gets through
 	retries int               // how often in a row for that reason
@@ -79,4 +80,10 @@ func (t *Tally) Retrying(code ledger.Code, why string) {
 }
 
 // ModelAnswered notes that a request got through.
-func (t *Tally) ModelAnswered() { t.retry, t.retries = ledger.Reason{}, 0 }
+func (t *Tally) ModelAnswered() {
+	t.Answered = true
+	t.StopRetrying()
+}
+
+// StopRetrying notes that earlier failed requests no longer explain how the call ends.
+func (t *Tally) StopRetrying() { t.retry, t.retries = ledger.Reason{}, 0 }

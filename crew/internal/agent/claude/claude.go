@@ -75,8 +75,7 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	vars := []string{
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1", // it would carry a worker's words to its verifier
-		"CLAUDE_CODE_MAX_RETRIES=5",
-		"CLAUDE_CODE_RETRY_WATCHDOG=", // retries without end
+		"CLAUDE_CODE_RETRY_WATCHDOG=",       // retries without end
 	}
 	if c.Seat.Effort != "" {
 		vars = append(vars, effortVar+"="+c.Seat.Effort)

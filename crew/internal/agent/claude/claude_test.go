@@ -24,10 +24,10 @@ func TestEveryCaptureIsClassified(t *testing.T) {
 		ledger.Refused:     `refusal`,
 		ledger.SessionLost: `session_resume_unknown`,
 		ledger.Misconfigured: `missing_verbose permission_bypass_as_root sandbox_fail_if_unavailable session_id_invalid
-			session_id_reused unknown_flag variadic_swallows_prompt`,
-		ledger.EmptyReply: `empty_reply slash_prompt_builtin`,
-		ledger.Crashed: `error_prompt_too_long json_schema_invalid max_budget max_turns sigint_during_bash
-			sigint_waiting_for_model sigkill_during_bash sigterm_during_bash`,
+			session_id_reused unknown_flag variadic_swallows_prompt sigint_waiting_for_model`,
+		ledger.EmptyReply:  `empty_reply slash_prompt_builtin`,
+		ledger.Crashed:     `json_schema_invalid max_budget max_turns sigint_during_bash sigkill_during_bash sigterm_during_bash`,
+		ledger.ContextFull: `error_prompt_too_long`,
 	})
 }
 

@@ -28,6 +28,7 @@ type event struct {
 	Limit struct {
 		Status string `json:"status"`
 		Resets int64  `json:"resetsAt"`
+		Kind   string `json:"rateLimitType"`
 	} `json:"rate_limit_info"`
 	result
 }
@@ -68,6 +69,7 @@ type stream struct {
 	message  string  // the id of the model's latest message
 	apiError string  // the kind of API failure that stands in for that message
 	result   *result // one process can give several, and the last counts
+	limit    string  // the kind of subscription limit that rejected a request
 	totalUSD *float64
 	tokens   *int64
 }
@@ -96,7 +98,10 @@ func (s *stream) Line(t *adapter.Tally, line []byte) {
 			t.Say(ledger.Warned, e.Content)
 		}
 	case "rate_limit_event":
-		if e.Limit.Status == "rejected" && e.Limit.Resets > 0 {
+		if e.Limit.Status != "rejected" {
+			return
+		}
+		if s.limit = e.Limit.Kind; e.Limit.Resets > 0 {
 			t.Resets = time.Unix(e.Limit.Resets, 0)
 		}
 	case "assistant":
@@ -198,14 +203,31 @@ func (s *stream) Finish(t *adapter.Tally, end adapter.Ending) {
 	case strings.HasPrefix(t.Detail, "Sandbox required"):
 		t.Fault = ledger.Misconfigured
 	default:
-		t.Fault = cmp.Or(faultOfKind(s.apiError), adapter.StatusFault(r.APIStatus), ledger.Crashed)
+		t.Fault = cmp.Or(adapter.SureFault(t.Detail), faultOfKind(s.apiError), adapter.StatusFault(r.APIStatus), ledger.Crashed)
+		t.OnlyModel, t.Family = s.scope(r.APIStatus)
+		if s.apiError != "" {
+			t.StopRetrying() // these are its last words, whatever it retried before
+		}
 	}
+}
+
+// scope says whether a limit or an overload spares other models, and which family it covers if it names one.
+func (s *stream) scope(status int) (onlyModel bool, family string) {
+	switch family, narrow := strings.CutPrefix(s.limit, "seven_day_"); {
+	case narrow && family != "oauth_apps": // such as seven_day_opus
+		return true, family
+	case s.limit != "":
+		return false, ""
+	}
+	return status == 429 || status == 529, "" // the API counts rates and capacity by model
 }
 
 func faultOfKind(kind string) ledger.Code {
 	switch kind {
-	case "authentication_failed", "oauth_org_not_allowed":
+	case "authentication_failed", "cloud_credential_error":
 		return ledger.NoLogin
+	case "account_on_hold", "verification_required", "oauth_org_not_allowed":
+		return ledger.AccountBlocked
 	case "billing_error":
 		return ledger.NoCredit
 	case "rate_limit":

@@ -34,9 +34,10 @@ func TestEveryCaptureIsClassified(t *testing.T) {
 		ledger.SessionLost: `error_resume_ephemeral error_resume_unknown_id error_resume_while_running`,
 		ledger.Misconfigured: `error_bad_config error_bad_config_value error_bad_cwd error_empty_prompt error_flag_full_auto
 			error_not_git_repo error_resume_flag_order error_review_base_and_prompt error_review_no_target
-			error_strict_config`,
-		ledger.EmptyReply: `empty_reply empty_reply_after_commentary review_empty_reply review_blank_explanation`,
-		ledger.Crashed: `error_context_window error_prompt_too_long sigint_sandboxed sigint_unsandboxed sigint_waiting_for_model
+			error_strict_config sigint_waiting_for_model`,
+		ledger.ContextFull: `error_context_window error_prompt_too_long`,
+		ledger.EmptyReply:  `empty_reply empty_reply_after_commentary review_empty_reply review_blank_explanation`,
+		ledger.Crashed: `sigint_sandboxed sigint_unsandboxed
 			sigkill_group_sandboxed sigkill_group_unsandboxed sigkill_wrapper_only sigterm_sandboxed
 			sigterm_unsandboxed stdin_left_open`,
 	})

@@ -17,8 +17,9 @@ type event struct {
 		Message string `json:"message"`
 	} `json:"error"`
 	Usage struct {
-		In  int64 `json:"input_tokens"` // cached ones included
-		Out int64 `json:"output_tokens"`
+		In     int64 `json:"input_tokens"` // cached ones included
+		Cached int64 `json:"cached_input_tokens"`
+		Out    int64 `json:"output_tokens"`
 	} `json:"usage"` // of the whole conversation
 }
 
@@ -55,11 +56,16 @@ func (s *stream) Line(t *adapter.Tally, line []byte) {
 		t.Succeeded = false
 	case "error":
 		// No verdict: the turn may yet complete.
-		t.Retrying(adapter.ProviderFault(e.Message), e.Message)
+		code := adapter.ProviderFault(e.Message)
+		if code == ledger.NoLogin && strings.Contains(e.Message, "url: ws") {
+			code = ledger.Outage // a proxy may forbid WebSockets, and Codex goes on over HTTPS after its retries
+		}
+		t.Retrying(code, e.Message)
 	case "item.started", "item.completed":
 		s.item(t, e.Item, e.Type == "item.completed", whole)
 	case "turn.completed":
-		t.Succeeded, t.Total.Tokens = whole, e.Usage.In+e.Usage.Out
+		t.Succeeded = whole
+		t.Total = ledger.Usage{Tokens: e.Usage.In + e.Usage.Out, CachedTokens: e.Usage.Cached, OutputTokens: e.Usage.Out}
 		clear(t.Pending)
 	case "turn.failed":
 		t.Succeeded, s.failed, s.failure = false, true, e.Error.Message
@@ -104,11 +110,15 @@ func (s *stream) Finish(t *adapter.Tally, end adapter.Ending) {
 	// Review mode reports zero for what it did not count.
 	if t.Total.Tokens > 0 {
 		t.Tokens = adapter.Increase(t.Total.Tokens, end.Prior.Tokens)
+		t.Cached = min(*adapter.Increase(t.Total.CachedTokens, end.Prior.CachedTokens), *t.Tokens)
+		t.Output = min(*adapter.Increase(t.Total.OutputTokens, end.Prior.OutputTokens), *t.Tokens)
 	}
 	switch reply := strings.TrimSpace(t.Reply); {
 	case s.failed:
 		t.Fault, t.Detail = cmp.Or(adapter.ProviderFault(s.failure), ledger.Crashed), s.failure
 		t.Resets = adapter.ResetTime(s.failure, end.Now)
+		t.OnlyModel, t.Family = scope(s.failure)
+		t.StopRetrying()
 	case t.Succeeded && (reply == "Reviewer failed to output a response." ||
 		reply == "Review was interrupted. Please re-run /review and wait for it to complete."):
 		// Codex's own words, in the place of a review that never came.
@@ -116,6 +126,15 @@ func (s *stream) Finish(t *adapter.Tally, end adapter.Ending) {
 	default:
 		t.CheckStart(end, "no rollout found", "already has an active writer")
 	}
+}
+
+// scope says whether a limit or an overload spares other models, and which family it covers if it names one.
+func scope(failure string) (onlyModel bool, family string) {
+	if _, rest, ok := strings.Cut(failure, "usage limit for "); ok {
+		family, _, _ = strings.Cut(rest, ". ")
+		return true, family
+	}
+	return strings.Contains(failure, "model is at capacity") || strings.Contains(failure, "last status: 429"), ""
 }
 
 // unwrapShell returns the command inside /bin/bash -c '...', where that is plain to see.

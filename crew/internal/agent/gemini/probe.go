@@ -29,10 +29,13 @@ func (Adapter) Account(_ context.Context, cli adapter.CLI) (a adapter.Account) {
 	chose := func(method string) bool { return strings.Contains(string(data), `"`+method+`"`) }
 	switch {
 	case chose("oauth-personal") || environ.Get(cli.Env, "GOOGLE_GENAI_USE_GCA") == "true":
-		return adapter.Account{LoggedIn: true, Billing: ledger.Subscription}
+		return adapter.Account{LoggedIn: true, Billing: ledger.Subscription, Notes: []string{
+			"it signs in with Google, which works only with a Code Assist Standard or Enterprise licence: " +
+				"with a personal account, set GEMINI_API_KEY and choose that with /auth in `gemini`",
+		}}
 	case chose("gemini-api-key") || chose("vertex-ai") ||
 		environ.Get(cli.Env, "GEMINI_API_KEY") != "" || environ.Get(cli.Env, "GOOGLE_GENAI_USE_VERTEXAI") == "true":
 		return adapter.Account{LoggedIn: true, Billing: ledger.APIKey}
 	}
-	return adapter.Account{Notes: []string{"no login found: run `gemini` and sign in"}}
+	return adapter.Account{Notes: []string{"no login found: set GEMINI_API_KEY, or run `gemini` and choose an API key or Vertex AI"}}
 }

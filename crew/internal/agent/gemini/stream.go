@@ -31,6 +31,8 @@ type event struct {
 	} `json:"error"`
 	Stats struct {
 		Tokens *int64 `json:"total_tokens"` // of this process alone
+		Input  int64  `json:"input_tokens"` // cached ones included
+		Cached int64  `json:"cached"`
 		Models map[string]struct {
 			Tokens int64 `json:"total_tokens"`
 		} `json:"models"`
@@ -57,11 +59,13 @@ func (s *stream) Line(t *adapter.Tally, line []byte) {
 		if e.Role != "assistant" {
 			return
 		}
+		t.ModelAnswered()
 		t.Succeeded = false
 		if t.Cut = t.Cut || !whole || s.said.Len()+len(e.Content) > adapter.MaxReply; !t.Cut {
 			s.said.WriteString(e.Content)
 		}
 	case "tool_use":
+		t.ModelAnswered()
 		s.flush(t)
 		t.Reply, t.Cut, t.Succeeded = "", false, false
 		switch p := e.Parameters; e.Tool {
@@ -85,6 +89,9 @@ func (s *stream) Line(t *adapter.Tally, line []byte) {
 		clear(t.Pending)
 		s.failed, s.failure = e.Status != "success", cmp.Or(e.Error.Message, s.failure)
 		t.Succeeded, t.Tokens = whole && !s.failed, e.Stats.Tokens
+		if t.Tokens != nil {
+			t.Cached, t.Output = e.Stats.Cached, max(*t.Tokens-e.Stats.Input, 0) // thinking is billed as output
+		}
 		t.Say(ledger.Warned, e.Error.Message)
 		// A small model may route the request first; the busiest one served it.
 		var most int64 = 1
@@ -114,4 +121,5 @@ func (s *stream) Finish(t *adapter.Tally, end adapter.Ending) {
 	}
 	t.Fault, t.Detail = cmp.Or(adapter.ProviderFault(s.failure), byExit, ledger.Crashed), cmp.Or(s.failure, end.Describe())
 	t.Resets = adapter.ResetTime(s.failure, end.Now)
+	t.OnlyModel = t.Fault == ledger.UsageLimit // its quotas are by model
 }

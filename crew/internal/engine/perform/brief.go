@@ -35,7 +35,7 @@ func (t *try) workPrompt(begun start) (_ string, err error) {
 	w := prompt.Work{
 		Ticket: ticket.Ticket, Goal: ticket.Goal, Others: t.others(), Loop: ticket.Loop, Dir: t.dir(), Messages: ticket.Messages,
 		Gates:    slices.Concat(t.config.Gates, ticket.Gates),
-		Carried:  t.Call.Write && (t.Commit != "" || begun.Rescued.Snapshot != "") && !begun.Fresh,
+		Carried:  t.Call.Write && (t.res.Rebuilt || (t.Commit != "" || begun.Rescued.Snapshot != "") && !begun.Fresh),
 		FollowUp: len(ticket.Commits) > 0, Conflicts: listed(begun.Conflicts), Setup: begun.Setup,
 	}
 	if w.Attached, err = t.attach(); err != nil {

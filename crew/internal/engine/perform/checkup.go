@@ -118,7 +118,7 @@ func ping(ctx context.Context, env site.Env, terms *ledger.Terms, seat tickets.S
 		return out, errors.New(exit.Detail)
 	}
 	out, err = readOutcome(e.step("agent"), who, exit, nil)
-	if exit.End == runner.TimedOut && !out.Fault.Unavailable() {
+	if exit.End == runner.TimedOut && (!out.Fault.Unavailable() || out.Unrecognised) {
 		out.Fault, out.Detail = ledger.TimedOut, exit.Detail
 	}
 	return out, err

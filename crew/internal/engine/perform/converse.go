@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/agent/transcript"
@@ -23,13 +22,13 @@ import (
 const maxReply = 1 << 20
 
 // converse gets a usable answer from the agent in at most three steps. "agent" is the call itself.
-// "anew" repeats it in a new conversation, if the old one is gone. "again" asks once more, if the answer is malformed.
+// "anew" repeats it in a new conversation, if the old one is gone or full. "again" asks once more, if the answer is malformed.
 func (t *try) converse(begun start) error {
 	defer t.watchCheckout()()
 	whole := func() (string, error) { return t.prompt(begun) }
 	session := t.session()
 	out, err := t.turn("agent", session, whole, whole)
-	if err == nil && out.Fault == ledger.SessionLost && session != nil {
+	if err == nil && needsNewConversation(out, session != nil) {
 		t.res.Rebuilt = true
 		out, err = t.turn("anew", nil, whole, whole)
 	}
@@ -57,6 +56,15 @@ func (t *try) converse(begun start) error {
 	return nil
 }
 
+// needsNewConversation reports whether a call failed because of its conversation, as far as can be told.
+// A provider may reject a damaged history in words that foreman does not know.
+func needsNewConversation(out agent.Outcome, resumed bool) bool {
+	if out.Fault == ledger.ContextFull {
+		return resumed || out.Answered // else the prompt alone is too long
+	}
+	return resumed && (out.Fault == ledger.SessionLost || out.Unrecognised)
+}
+
 // session returns the conversation to continue, if it is this seat's agent's.
 func (t *try) session() *ledger.Session {
 	if s := sched.SessionOf(t.Job); s != nil && (t.Kind == ledger.JobManual || s.Agent == t.Last().Seat.Agent) {
@@ -76,6 +84,7 @@ func (t *try) turn(name string, session *ledger.Session, resumed, alone func() (
 		}
 	}
 	heard := t.listen(step, who)
+	defer t.probe(step, who)(false)
 	exit, err := t.execute(name, runner.Agent, func(env site.Env) (runner.Command, error) {
 		return t.agentCommand(env, who, name, session, resumed, alone)
 	})
@@ -93,12 +102,12 @@ func (t *try) turn(name string, session *ledger.Session, resumed, alone func() (
 		return out, err
 	}
 	t.account(&out, who)
-	switch exit.End {
-	case runner.TimedOut:
-		out.Fault, out.Detail = ledger.TimedOut, exit.Detail
-	case runner.Stalled:
-		out.Fault, out.Detail = ledger.Stalled, exit.Detail
-	default:
+	switch {
+	case out.Fault.Passing(): // if time ran out, that was while it waited for its provider
+	case exit.End == runner.TimedOut:
+		out.Fault, out.Detail, out.Unrecognised = ledger.TimedOut, exit.Detail, false
+	case exit.End == runner.Stalled:
+		out.Fault, out.Detail, out.Unrecognised = ledger.Stalled, exit.Detail, false
 	}
 	return out, cmp.Or(t.cutShort(exit), t.outOfSpace(out.Detail), starved(out))
 }
@@ -113,12 +122,7 @@ func readOutcome(step runner.Step, who ledger.Agent, exit runner.Exit, session *
 		defer func() { _ = f.Close() }()
 		streams[i] = f
 	}
-	out := agent.Read(agent.ProtocolOf(who), streams[0], streams[1], exit.Code, session, exit.Ended.Local())
-	// A reset that has passed already is one that the provider rounded down.
-	if !out.Resets.IsZero() && out.Resets.Before(exit.Ended.Add(-time.Second)) {
-		out.Resets = exit.Ended.Add(time.Minute)
-	}
-	return out, nil
+	return agent.Read(agent.ProtocolOf(who), streams[0], streams[1], exit.Code, session, exit.Ended.Local()), nil
 }
 
 func (t *try) account(out *agent.Outcome, who ledger.Agent) {
@@ -126,8 +130,12 @@ func (t *try) account(out *agent.Outcome, who ledger.Agent) {
 		out.Session.Agent, out.Session.Dir = who.Name, t.dir()
 		t.res.Session = out.Session
 	}
+	if price, ok := t.config.PriceOf(t.Last().Seat); ok {
+		out.Usage = out.Usage.Priced(price)
+	}
 	t.res.Usage = t.res.Usage.Plus(out.Usage)
 	t.res.Model, t.res.Acted, t.res.Resets = cmp.Or(out.Model, t.res.Model), t.res.Acted || out.Acted, out.Resets
+	t.res.OnlyModel, t.res.Family = out.OnlyModel, out.Family
 	t.res.Reply = cmp.Or(text.Clip(out.Reply, maxReply), t.res.Reply)
 }
 
@@ -176,14 +184,18 @@ func (t *try) listen(step runner.Step, who ledger.Agent) func(proved bool) {
 	if !undelivered {
 		return func(bool) {}
 	}
-	ctx, cancel := context.WithCancel(t.ctx)
-	done := make(chan bool, 1)
-	record := func() {
+	return t.onceAtWork(step, who, func() {
 		_ = t.journal.Update(func(tx *ledger.Tx) error { // at worst the message shows as not delivered, and is sent again
 			tx.Add(&ledger.TicketHeard{Ticket: t.Ticket, Attempt: t.Attempt})
 			return nil
 		})
-	}
+	})
+}
+
+// onceAtWork calls record when a step's output first shows the model at work, or else when the returned function is passed true.
+func (t *try) onceAtWork(step runner.Step, who ledger.Agent, record func()) func(proved bool) {
+	ctx, cancel := context.WithCancel(t.ctx)
+	done := make(chan bool, 1)
 	go func() {
 		heard := false
 		_ = transcript.New(step, 0).Follow(ctx, func(a ledger.Activity) {

@@ -128,7 +128,10 @@ func (r *rig) auditStart(run *ledger.Run, j *ledger.Job, seat tickets.Seat) {
 		agent, ok := terms.Agent(seat.Agent)
 		require(ok && r.world.Repo.May(agent), "%s calls %s without approval or consent", j.Name, seat)
 		require(!run.OverBudget(ledger.Usage{}), "%s started at the budget", j.Name)
-		require(!r.world.Repo.Downtime[seat.Agent].Until.After(r.now), "%s calls %s before its reset", j.Name, seat)
+		for _, down := range r.world.Repo.DowntimeOf(seat) {
+			impatient := j.Call.Review != nil || terms.Config.Outages == "stop"
+			require(!down.Until.After(r.now) || down.Misses > 0 && impatient, "%s calls %s before its reset", j.Name, seat)
+		}
 		if j.Stage == ledger.StageWork {
 			require(workers < terms.Config.Crew, "%s overfills the crew", j.Name)
 			r.auditGates(run, run.BaselineJob(), terms.Config.Gates)

@@ -135,6 +135,8 @@ func (r *rig) configure(o options) {
 		case "unconsented":
 			r.world.Repo = must(r.world.Repo.With())
 			delete(r.world.Repo.Consent, value)
+		case "outages":
+			c.Outages = config.Outages(o[key])
 		case "crew":
 			c.Crew = o.number(key)
 		case "gate_jobs":

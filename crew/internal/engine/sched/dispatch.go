@@ -77,6 +77,9 @@ func unmerged(t *ledger.Ticket) []*ledger.Attempt {
 func conversation(t *ledger.Ticket, agent string) *ledger.Session {
 	for _, a := range slices.Backward(t.Attempts) {
 		if s := a.Outcome().Session; s != nil && (agent == "" || s.Agent == agent) {
+			if a.Outcome().Fault == ledger.ContextFull {
+				return nil
+			}
 			return s
 		}
 	}
@@ -179,7 +182,7 @@ func (c *core) seat(t *ledger.Ticket, working []tickets.Seat) (tickets.Seat, led
 	case len(working) >= crew:
 		return tickets.Seat{}, ledger.Reason{Code: ledger.CrewFull, Text: "the crew of " + strconv.Itoa(crew) + " is busy"}
 	}
-	seat, wait := c.choose(seats, func(s tickets.Seat) (busy int) {
+	seat, wait := c.choose(seats, waitsOut(c.Run.Terms), func(s tickets.Seat) (busy int) {
 		if a := t.Last(); a != nil && a.Class == t.Level && sameModel(a.Seat, s) {
 			return -1
 		}
@@ -197,7 +200,7 @@ func (c *core) seat(t *ledger.Ticket, working []tickets.Seat) (tickets.Seat, led
 }
 
 func (c *core) workerSeats(t *ledger.Ticket) []tickets.Seat {
-	return worthTrying(SeatsFor(t.Ticket, t.Level, c.Run.Terms, c.Repo), workTries(t))
+	return worthTrying(SeatsFor(t.Ticket, t.Level, c.Run.Terms, c.Repo), workTries(t), c.Run.Terms)
 }
 
 // workTries returns the workers' calls since the counts last restarted.

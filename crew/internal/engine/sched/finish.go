@@ -85,7 +85,7 @@ func (c *core) triesAgain(j *ledger.Job, res *ledger.Result) bool {
 	case failsFast(j):
 		return false
 	case res.Fault.Unavailable() && j.Call != nil:
-		return len(worthTrying(Allowed(j.Call.Seats, c.Run.TermsOf(j), c.Repo), tries)) > 0
+		return len(worthTrying(Allowed(j.Call.Seats, c.Run.TermsOf(j), c.Repo), tries, c.Run.TermsOf(j))) > 0
 	case !res.Fault.Lost() || res.Fault == ledger.Malformed || j.Call != nil && j.Call.Once:
 		return false // a malformed answer has had its second chance within the try
 	}

@@ -134,7 +134,7 @@ func (c *core) place(j *ledger.Job, l load) (tickets.Seat, ledger.Reason) {
 		}
 		return none, ledger.Reason{}
 	}
-	seats := worthTrying(Allowed(j.Call.Seats, terms, c.Repo), j.Tries)
+	seats := worthTrying(Allowed(j.Call.Seats, terms, c.Repo), j.Tries, terms)
 	switch {
 	case len(seats) == 0:
 		return none, reason(ledger.NoSeat, "no installed and consented agent can be the %s", j.Call.Role)
@@ -144,7 +144,7 @@ func (c *core) place(j *ledger.Job, l load) (tickets.Seat, ledger.Reason) {
 		return none, ledger.Reason{Code: ledger.Queued, Text: "it waits its turn with the " + string(j.Call.Role)}
 	}
 	session := SessionOf(j)
-	return c.choose(seats, func(s tickets.Seat) int {
+	return c.choose(seats, waitsOut(terms) && !failsFast(j), func(s tickets.Seat) int {
 		if session != nil && session.Agent == s.Agent {
 			return -1
 		}

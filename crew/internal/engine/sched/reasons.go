@@ -74,27 +74,33 @@ func Unavailable(seat tickets.Seat, res *ledger.Result) ledger.Reason {
 	return reason(why.Code, "%s; %s", why.Text, cure(res.Fault))
 }
 
+// troubles says what is wrong with an agent that is unavailable.
+var troubles = map[ledger.Code]string{
+	ledger.UsageLimit:     "is at a usage limit",
+	ledger.NoLogin:        "is not logged in",
+	ledger.NoCredit:       "has no credit",
+	ledger.AccountBlocked: "has an account that its provider turns away",
+	ledger.Outage:         "cannot reach its provider",
+	ledger.BadModel:       "names a model that the account does not have",
+	ledger.Misconfigured:  "did not start",
+	ledger.Outdated:       "is too old a version",
+}
+
 func unavailable(seat tickets.Seat, res *ledger.Result) ledger.Reason {
-	what := map[ledger.Code]string{
-		ledger.UsageLimit:    "is at a usage limit",
-		ledger.NoLogin:       "is not logged in",
-		ledger.NoCredit:      "has no credit",
-		ledger.Outage:        "cannot reach its provider",
-		ledger.BadModel:      "names a model that the account does not have",
-		ledger.Misconfigured: "did not start",
-	}[res.Fault]
-	return ledger.Reason{Code: res.Fault, Text: withDetail(cmp.Or(seat.String(), "the agent")+" "+what, res.Detail)}
+	return ledger.Reason{Code: res.Fault, Text: withDetail(cmp.Or(seat.String(), "the agent")+" "+troubles[res.Fault], res.Detail)}
 }
 
 // cure says what the user does about a fault before trying again.
 func cure(fault ledger.Code) string {
 	return cmp.Or(map[ledger.Code]string{
-		ledger.UsageLimit:    "wait for the limit to end",
-		ledger.NoLogin:       "log in",
-		ledger.NoCredit:      "top up the account",
-		ledger.Outage:        "wait until it is back",
-		ledger.BadModel:      "change the seat in the config and approve that",
-		ledger.SigningFailed: "mend signing",
+		ledger.UsageLimit:     "wait for the limit to end",
+		ledger.NoLogin:        "log in",
+		ledger.NoCredit:       "top up the account or raise its cap",
+		ledger.AccountBlocked: "mend the account, or use another login or an API key",
+		ledger.Outdated:       "update the CLI",
+		ledger.Outage:         "wait until it is back",
+		ledger.BadModel:       "change the seat in the config and approve that",
+		ledger.SigningFailed:  "mend signing",
 	}[fault], "mend that")
 }
 
@@ -102,7 +108,8 @@ func cure(fault ledger.Code) string {
 func needsUser(t *ledger.Ticket, seat tickets.Seat, res *ledger.Result) ledger.Reason {
 	why, retry := ledger.NewReason(res.Fault, cause(res)), ledger.Action{Kind: ledger.ActionRetry, Target: t.ID}
 	if res.Fault.Unavailable() {
-		why = unavailable(seat, res)
+		// The same fault has often stopped other tickets too, and a resume restarts them all.
+		why, retry = unavailable(seat, res), ledger.Action{Kind: ledger.ActionResume}
 	}
 	switch fault := res.Fault; {
 	case fault == ledger.Refused:

@@ -40,6 +40,8 @@ func (c *core) afterWork(t *ledger.Ticket) {
 			}
 			c.park(t, why)
 		}
+	case res.Fault == ledger.ContextFull:
+		c.afterFull(t, res)
 	case res.Fault.Lost():
 		c.fail(t, reason(res.Fault, "the worker was lost: %s", cause(res)))
 	case res.Fault != "":

@@ -220,6 +220,7 @@ func (r *rig) call(j *ledger.Job, o options, res *ledger.Result) {
 	if o.has("resets") {
 		res.Resets = r.now.Add(must(time.ParseDuration(o["resets"])))
 	}
+	res.OnlyModel, res.Family = o.has("only"), o["only"]
 	if res.Fault.Unavailable() {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets"
 )
 
 // World is what the core knows beyond the run.
@@ -21,7 +22,8 @@ type World struct {
 type core struct {
 	*ledger.Tx
 	World
-	wake time.Time
+	wake   time.Time
+	chosen []tickets.Seat // given to calls in this round
 }
 
 // Next adds all that can happen now. It returns when a waiting job or ticket
@@ -35,7 +37,7 @@ func Next(tx *ledger.Tx, w World) time.Time {
 		if err != nil || len(events) == before || !tx.Run.Open() {
 			return c.wake
 		}
-		before, c.wake = len(events), time.Time{}
+		before, c.wake, c.chosen = len(events), time.Time{}, nil
 		c.gateBaseline()
 		baseline := baselineBlocker(tx.Run)
 		for _, t := range tx.Run.Tickets {

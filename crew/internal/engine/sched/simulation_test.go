@@ -149,7 +149,7 @@ func (s *simulation) sameClass(id string) string {
 func (s *simulation) unperformed() []*ledger.Job { return slices.DeleteFunc(s.running(), s.performed) }
 
 func (s *simulation) end(j *ledger.Job) {
-	const account = "fault=usage_limit resets=1h|fault=usage_limit resets=-1m|fault=usage_limit|fault=auth_failure|fault=outage|" +
+	const account = "fault=usage_limit resets=1h|fault=usage_limit resets=-1m|fault=usage_limit|fault=auth_failure|fault=outage|fault=outage only=|fault=context_full|" +
 		"fault=model_error|fault=refused|fault=timeout|fault=malformed|fault=lost|hollow"
 	var how string
 	switch {

@@ -230,7 +230,7 @@ func (s *Sheet) describeAgents(c config.Config, repo *ledger.Repo) {
 			line = a.Name + ": runs " + ExactArgv(a.Command) + "; " + agent.Confinement(a, c.Shell, c.Network)
 		}
 		lines = append(lines, line)
-		if !a.Metered {
+		if _, priced := c.PriceOf(tickets.Seat{Agent: a.Name}); !a.Metered && (!priced || !agent.CapabilitiesOf(a).ReportsActivity) {
 			unmetered = append(unmetered, a.Name)
 		}
 	}
@@ -244,6 +244,9 @@ func (s *Sheet) describeBudget(unmetered []string) {
 		dollars := text.Dollars(s.Budget.USD)
 		if len(unmetered) > 0 {
 			dollars += ", which cannot meter " + strings.Join(unmetered, ", ")
+		}
+		for _, p := range s.Survey.Terms.Config.Prices {
+			dollars += fmt.Sprintf("; %s is estimated at $%g input, $%g cached and $%g output a million tokens", p.Seat, p.Input, p.Cached, p.Output)
 		}
 		bounds = append(bounds, dollars)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -37,6 +38,10 @@ func (d *doctor) agents(ctx context.Context) section.Section {
 			}
 			s.Add(tone, f.Command[0]+"\n"+agent.Confinement(f.Agent, c.Shell, c.Network), "%s %s %s; %s", f.Name, f.Version, login, approval.Billing(f.Agent))
 		}
+		if tested := agent.Untested(f.Agent); tested != "" {
+			s.Add(section.Doubt, "it may well work; if it does not, install the tested one with `"+tested+"`",
+				"%s %s is not among the versions that foreman was tested with", f.Name, f.Version)
+		}
 		for _, note := range f.Notes {
 			s.Add(section.Doubt, "", "%s: %s", f.Name, note)
 		}
@@ -44,8 +49,10 @@ func (d *doctor) agents(ctx context.Context) section.Section {
 			s.Add(section.Doubt, "give --consent "+f.Name+" to any command, once in each repository", "%s stays out without consent, since it bills another account", f.Name)
 			continue
 		}
-		if down, ok := d.repo.Downtime[f.Name]; ok && (down.Until.IsZero() || down.Until.After(time.Now())) {
-			s.Add(section.Doubt, "foreman doctor --live tries it again", "at its last call, %s", down.Reason.Text)
+		for _, name := range slices.Sorted(maps.Keys(d.repo.Downtime)) {
+			if down := d.repo.Downtime[name]; down.Agent == f.Name && down.Lasts(time.Now()) {
+				s.Add(section.Doubt, "foreman doctor --live tries it again", "at its last call, %s", down.Reason.Text)
+			}
 		}
 		d.allowance(ctx, &s, f.Agent)
 	}
@@ -174,6 +181,7 @@ func (d *doctor) live(ctx context.Context) (s section.Section, answered []string
 		g.Go(func() error { results[i] = perform.Ping(ctx, d.env, terms, seat); return nil })
 	}
 	_ = g.Wait() // each failure is in its result
+	var proved []tickets.Seat
 	for i, res := range results {
 		switch seat := seats[i]; {
 		case res.Fault.Unavailable():
@@ -181,12 +189,12 @@ func (d *doctor) live(ctx context.Context) (s section.Section, answered []string
 		case res.Fault != "":
 			s.Add(section.Bad, strings.TrimSpace(res.Detail+"\nrun the CLI by hand to see why"), "%s gave no answer (%s)", seat, res.Fault)
 		default:
-			answered = append(answered, seat.Agent)
+			answered, proved = append(answered, seat.Agent), append(proved, seat)
 			s.Add(section.Good, "", "%s answered (model %s, cost %s, tokens %s)", seat, cmp.Or(res.Model, "unknown"), res.Usage.Cost(), res.Usage.Count())
 		}
 	}
-	for name := range d.repo.Downtime {
-		if slices.Contains(answered, name) && d.client.Site.Store.Record(ledger.RepoEvent{Up: name}) == nil {
+	for name, down := range d.repo.Downtime {
+		if slices.ContainsFunc(proved, down.Covers) && d.client.Site.Store.Record(ledger.RepoEvent{Up: name}) == nil {
 			d.repo, _ = d.repo.With(ledger.RepoEvent{Up: name}) // a known event always applies
 		}
 	}

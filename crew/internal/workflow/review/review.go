@@ -156,6 +156,10 @@ func down(fault ledger.Code, why string) Result {
 	case ledger.Misconfigured, ledger.BadModel, ledger.UsageLimit, ledger.NoLogin:
 	case ledger.NoCredit:
 		fault = ledger.UsageLimit
+	case ledger.AccountBlocked:
+		fault = ledger.NoLogin
+	case ledger.Outdated:
+		fault = ledger.Misconfigured
 	default:
 		fault = "unknown"
 	}
