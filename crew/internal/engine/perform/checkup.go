@@ -42,7 +42,7 @@ func Rehearse(ctx context.Context, s *site.Site, terms *ledger.Terms, commit str
 	defer func() {
 		err = errors.Join(err, GiveUp(ctx, s, e.claim), os.RemoveAll(steps))
 	}()
-	state := runner.State{Head: commit, Copy: c.Copy, From: s.Repo.Root, Commands: commandsOf(c)}
+	state := runner.State{Head: commit, Copy: c.Copy, From: s.Repo.Root, Commands: site.Commands(c)}
 	if err := e.workspace.Reset(ctx, state); err != nil {
 		return nil, err
 	}

@@ -69,7 +69,7 @@ func (e *executor) ready(state runner.State, setup bool) error {
 		if err := e.refuseCopiedVenv(); err != nil {
 			return err
 		}
-		state.Copy, state.Commands = e.config.Copy, commandsOf(e.config)
+		state.Copy, state.Commands = e.config.Copy, site.Commands(e.config)
 	}
 	if err := e.workspace.Reset(e.stop, state); err != nil && e.stop.Err() != nil {
 		return errStopped

@@ -14,13 +14,11 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/shortage"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/project"
+	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"
 )
-
-// commandsOf lists the commands of a config that build and test the project.
-func commandsOf(c config.Config) []string { return slices.Concat(c.Setup, c.Gates, c.FinalGates) }
 
 // writeSets returns all that a run's approved tickets may change. Every workspace of the run holds it, so
 // a gate sees each change, and its result for a tree means the same wherever it ran.
@@ -59,7 +57,9 @@ func Unfit(ctx context.Context, checkout *git.Repo, c config.Config, failed ledg
 	said := failed.Command + "\n" + failed.Tail
 	entries, _ := checkout.Entries(ctx, "HEAD") // without them there is less to go by
 	for _, find := range []func() git.Problem{
-		func() git.Problem { return unreachedSibling(checkout.Root, entries, c, said) },
+		func() git.Problem {
+			return unreachedSibling(checkout.Root, site.Siblings(ctx, checkout, c), entries, c, said)
+		},
 		func() git.Problem { return lostGoWork(checkout.Root, entries, c, said) },
 		func() git.Problem { return lockedFile(checkout.Root, entries, said) },
 		func() git.Problem { return outsideCone(ctx, checkout, failed.Tail) },
@@ -81,14 +81,8 @@ func mentions(text, name string) bool {
 	return strings.Contains(text, name) && regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(strings.ToValidUTF8(name, "?"))+`($|[^\w-])`).MatchString(text)
 }
 
-func unreachedSibling(root string, entries []git.Entry, c config.Config, said string) git.Problem {
-	files := slices.Clone(c.Copy)
-	for _, e := range entries {
-		if e.Symlink() || project.IsManifest(e.Path) {
-			files = append(files, e.Path)
-		}
-	}
-	for _, s := range project.Siblings(root, root, files, commandsOf(c)) {
+func unreachedSibling(root string, siblings []project.Sibling, entries []git.Entry, c config.Config, said string) git.Problem {
+	for _, s := range siblings {
 		name := path.Base(s.Path)
 		// A script may change folder first, and then means something of the project's own.
 		if _, err := os.Lstat(filepath.Join(root, name)); err == nil && !mentions(said, s.Path) || !mentions(said, name) || !strings.Contains(said, "/"+name) {
@@ -105,7 +99,7 @@ func unreachedSibling(root string, entries []git.Entry, c config.Config, said st
 		case reach == project.TooFar:
 			return git.Problem{
 				Cause: cause + "is more than one folder up, where a worktree cannot reach",
-				Cure:  fmt.Sprintf("link it beside your checkout (ln -s %s %s), name it as ../%s and commit that", filepath.Join(root, s.Path), filepath.Dir(root), name),
+				Cure:  fmt.Sprintf("link it beside your checkout (ln -s %s %s), name it as ../%s, commit that and run foreman sync", filepath.Join(root, s.Path), filepath.Dir(root), name),
 			}
 		}
 	}

@@ -50,9 +50,11 @@ func gaps(c checkout, gates []string) (found []Gap) {
 		}
 		gap := e.offer(check, missing)
 		for _, m := range missing {
-			name := strings.Join(m.words[:min(len(m.words), 2)], " ")
+			name := strings.Join(slices.Concat([]string{m.words.program()}, m.words[1:min(len(m.words), 2)]), " ")
 			if t, known := toolOf(m); known {
 				name = t.name
+			} else if len(missing) > 2 { // the lines of a long script say less than its name
+				continue
 			}
 			if !strings.Contains(gap.Command, name) && !strings.Contains(name, "$") {
 				gap.Missing = appendNew(gap.Missing, name)

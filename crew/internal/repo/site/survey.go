@@ -47,6 +47,7 @@ type Survey struct {
 	Hooks    []string
 	Own      config.Keys // the keys that the repository's own file sets
 	Proposed []string    // the keys that no file sets, and that were guessed from the project
+	Linked   []string    // the folders beside the checkout that worktrees get a link to
 	Dropped  []string    // why configured seats cannot be used
 }
 
@@ -74,6 +75,11 @@ func (s *Site) Survey(ctx context.Context, checkout string, fresh bool) (*Survey
 	v.useGuess("gates", set, &c.Gates, guess.Gates)
 	v.useGuess("setup", set, &c.Setup, guess.Setup)
 	v.useGuess("copy", set, &c.Copy, guess.Copy)
+	for _, sibling := range Siblings(ctx, repo, c) {
+		if sibling.Reach(checkout) == project.Linkable && !c.Runner.Remote() {
+			v.Linked = append(v.Linked, sibling.Path)
+		}
+	}
 	v.setTerms(c)
 	v.Terms.Hooks, v.Hooks = hooks.Sum, hooks.Names
 	return v, nil

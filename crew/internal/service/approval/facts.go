@@ -36,6 +36,7 @@ const (
 	AlsoAllowed Kind = "Also allowed"
 	CommitHooks Kind = "Commit hooks"
 	CopiedIn    Kind = "Copied in"
+	LinkedIn    Kind = "Linked in"
 	Attached    Kind = "Attached"
 	Network     Kind = "Network"
 	Services    Kind = "Services"
@@ -143,6 +144,7 @@ func (s *Sheet) describeCommands(c config.Config) {
 	if len(c.Services) > 0 {
 		s.AddFact(Services, "the gates may use ports "+strings.Trim(fmt.Sprint(c.Services), "[]"))
 	}
+	s.AddFact(LinkedIn, list("", s.Survey.Linked)...)
 	s.AddFact(Attached, attached...)
 	if len(online) > 0 {
 		s.AddFact(Network, "on for "+strings.Join(online, ", "))

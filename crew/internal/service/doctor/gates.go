@@ -53,7 +53,7 @@ func (d *doctor) needsApproval() []approval.Fact {
 	if len(c.Setup)+len(c.Gates) == 0 && !calls {
 		return nil
 	}
-	shown := []approval.Kind{approval.Setup, approval.Teardown, approval.Gates, approval.CopiedIn, approval.Environment}
+	shown := []approval.Kind{approval.Setup, approval.Teardown, approval.Gates, approval.CopiedIn, approval.LinkedIn, approval.Environment}
 	if calls {
 		shown = append(shown, approval.Agents)
 	}

@@ -59,3 +59,18 @@ func TestSiblingsAreLinked(t *testing.T) {
 		}
 	}
 }
+
+// The filter finds its key where git-crypt does.
+func TestFilesFollowTheLockOfGitCrypt(t *testing.T) {
+	t.Parallel()
+	r := gittest.New(t, "secret", "locked")
+	r.Write(".git/info/attributes", "secret filter=crypt")
+	r.Git("config", "filter.crypt.smudge", `cat "$(git rev-parse --git-dir)/git-crypt/keys/default" || cat`)
+	r.Git("config", "filter.crypt.clean", "printf locked")
+	s := runner.State{Head: r.Head()}
+	_, w := next(t, r, runner.Work, s)
+	equal(t, listing(t, w), "secret=locked")
+	r.Write(".git/git-crypt/keys/default", "open")
+	_, w = next(t, r, runner.Work, s)
+	equal(t, listing(t, w), "secret=open")
+}
