@@ -2,6 +2,7 @@ package perform
 
 import (
 	"context"
+	"strings"
 
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/runner"
@@ -24,7 +25,7 @@ func BeginVisit(ctx context.Context, s *site.Site, j *ledger.Journal, run *ledge
 func EndVisit(ctx context.Context, s *site.Site, w runner.Workspace) (note string, err error) {
 	c := runner.Claim{Owner: w.Lease().Owner}
 	if w.Health(ctx).Damaged {
-		return "", GiveUp(ctx, s, c)
+		return endLease(ctx, s, c, "")
 	}
 	changed, err := w.Changed(ctx, "")
 	if err != nil {
@@ -45,5 +46,13 @@ func EndVisit(ctx context.Context, s *site.Site, w runner.Workspace) (note strin
 		}
 		note = "what changed there is not part of the run; it is kept as " + ref
 	}
-	return note, GiveUp(ctx, s, c)
+	return endLease(ctx, s, c, note)
+}
+
+// endLease gives a visit's workspace up. A teardown that fails only adds to the note.
+func endLease(ctx context.Context, s *site.Site, c runner.Claim, note string) (string, error) {
+	if err := tearDown(context.WithoutCancel(ctx), s, c); err != nil {
+		note = strings.TrimSpace(note + "\n" + err.Error())
+	}
+	return note, s.Runner.Release(ctx, c)
 }
