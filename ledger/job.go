@@ -17,6 +17,7 @@ const (
 	JobCommit    JobKind = "commit"    // check a snapshot's scope, and commit it with the hooks
 	JobGates     JobKind = "gates"     // run gates on a commit
 	JobProof     JobKind = "proof"     // run gates on a change's tests over the old code
+	JobOldTests  JobKind = "old_tests" // run gates on the base's tests over a change's code
 	JobIntegrate JobKind = "integrate" // combine changes with the tip, and gate the result
 	JobAdvance   JobKind = "advance"   // move the run branch
 )
@@ -171,6 +172,16 @@ type Result struct {
 	Unlisted int           `json:"unlisted,omitempty"` // how many more there are than Paths holds
 	Flags    []verify.Flag `json:"flags,omitempty"`    // signs that tests were weakened
 	Inline   []string      `json:"inline,omitempty"`   // source files with new tests, which the red proof cannot part from their code
+
+	// The commit check: the files in which existing tests, their data or what defines a gate are changed.
+	OldTests []string `json:"old_tests,omitempty"`
+
+	// A ticket's gates, and the run of the old tests, which repeats the gates' facts among its own.
+	Facts []verify.Fact `json:"facts,omitempty"`
+
+	// The red proof.
+	Proof   ProofOutcome `json:"proof,omitempty"`
+	Proving []Test       `json:"proving,omitempty"` // the first of the tests that fail without the change
 
 	// Work, and a workflow's call that writes.
 	Touched   []string `json:"touched,omitempty"`   // what changed meanwhile in the user's own checkout

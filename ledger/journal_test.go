@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/verify"
 )
 
 func replay(t *testing.T, j *Journal) *Run {
@@ -44,6 +45,11 @@ func everything() [][]Event {
 			Command: "test", Flaky: true, Tests: &Tally{Passed: 1, Skipped: 1}, Coverage: &Coverage{Uncovered: map[string][]int{"a.go": {3}}},
 			Red: &Gate{Command: "test", Exit: 1, Crowded: true, Tests: &Tally{Failed: 1, Failures: []Test{{"a", "TestA"}}, Partial: "the run ended early"}},
 		}}}}},
+		{&JobSpec{Name: "old", Kind: JobOldTests, Purpose: ForLanding}, &JobEnded{Job: "old", Result: Result{
+			OldTests: []string{"a_test.go"}, Proof: ProofFails, Proving: []Test{{"a", "TestB"}},
+			Facts:  []verify.Fact{{Kind: verify.OldFails, Gate: "test", Suite: "a", Tests: []string{"TestA"}, More: 1, Output: "got 9"}},
+			Review: &verify.Review{Verdict: verify.Pass, Excused: []verify.Excuse{{Fact: 1, Quote: "make it 9", Reason: "it was 7"}}},
+		}}},
 		{&LandingEnded{Moved: true}, &RunClosed{}},
 	}...)
 }

@@ -8,6 +8,7 @@ import (
 // RedProof is what an attempt's tests did over the old code. A test that fails there shows that it tests the change.
 type RedProof struct {
 	Outcome ProofOutcome
+	Tests   []Test   // the first of those that fail there, if tests were counted
 	Untried []string // source files with new tests inside, which cannot be run without their code
 }
 
@@ -16,9 +17,10 @@ type ProofOutcome string
 
 // The outcomes of a red proof.
 const (
-	ProofFails  ProofOutcome = "fails"   // the tests fail without the change, as they should
-	ProofPasses ProofOutcome = "passes"  // they pass without it, so they may not test it
-	ProofNotRun ProofOutcome = "not_run" // they could not be run
+	ProofFails   ProofOutcome = "fails"   // the tests fail without the change, as they should
+	ProofPasses  ProofOutcome = "passes"  // they pass without it, so they may not test it
+	ProofNotRun  ProofOutcome = "not_run" // they could not be run
+	ProofUnbuilt ProofOutcome = "unbuilt" // they do not compile or load without it, which says nothing of what they check
 )
 
 // RedProof returns the red proof of the attempt's present checks.
@@ -26,6 +28,8 @@ func (a *Attempt) RedProof() RedProof {
 	proof := RedProof{Untried: a.ResultOf(StageCommit).Inline}
 	switch j := a.Job(StageProof); {
 	case j == nil || j.Result == nil:
+	case j.Result.Proof != "":
+		proof.Outcome, proof.Tests = j.Result.Proof, j.Result.Proving
 	case j.Result.Fault != "" || len(j.Result.Gates) == 0:
 		proof.Outcome = ProofNotRun
 	case slices.ContainsFunc(j.Result.Gates, func(g Gate) bool { return !g.Green() }):
@@ -41,6 +45,8 @@ func (p RedProof) String() string {
 	var said []string
 	if p.Outcome == ProofNotRun {
 		said = append(said, "could not be run without the change")
+	} else if p.Outcome == ProofUnbuilt {
+		said = append(said, "does not compile or load without the change, which proves nothing")
 	} else if p.Outcome != "" {
 		said = append(said, string(p.Outcome)+" without the change")
 	}

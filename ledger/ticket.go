@@ -178,6 +178,8 @@ const (
 	StageBase   Stage = "base" // gates that are red for the second time, run without the change
 	StageProof  Stage = "proof"
 	StageVerify Stage = "verify"
+
+	StageOldTests Stage = "old-tests"
 )
 
 // PanelStage names a reviewer's first reading (round 0) or a reconsideration.

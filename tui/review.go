@@ -130,6 +130,7 @@ func (m *model) annotate() {
 		}
 	}
 	r.SetOutside(nil)
+	untested := map[string][]int{}
 	for _, t := range m.reviewed() {
 		a := row.Attempt(m.attempt)
 		if r.mode == wholeRun {
@@ -140,6 +141,11 @@ func (m *model) annotate() {
 		if a != nil {
 			if a.Review != nil {
 				find(a.Review.Findings)
+			}
+			for file, lines := range a.Uncovered() {
+				if r.mode != wholeRun || m.owner(file) == t { // a later ticket may have moved the lines
+					untested[file] = lines
+				}
 			}
 			for _, f := range a.ResultOf(ledger.StageCommit).Flags {
 				notes = append(notes, diffview.Note{
@@ -155,6 +161,7 @@ func (m *model) annotate() {
 		find(m.view.Findings(row.Flow))
 	}
 	r.SetNotes(notes)
+	r.SetUntested(untested)
 	r.SetSeen(m.memory.Seen[m.seenKey()])
 	r.noted = m.views
 }

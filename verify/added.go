@@ -1,6 +1,14 @@
 package verify
 
-import "io"
+import (
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/foreman/foreman/tickets/text"
+)
 
 const maxAddedLines = 1 << 20
 
@@ -17,4 +25,28 @@ func AddedLines(diff io.Reader) (map[string][]int, error) {
 		}
 	})
 	return added, err
+}
+
+// LineRanges words each file's lines, which are in order, as in "cart.go: 4-6, 9". It names at most 50 files.
+func LineRanges(files map[string][]int) (said []string) {
+	const mostFiles, mostBytes = 50, 300
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		if len(said) == mostFiles {
+			return append(said, "and "+text.Count(len(files)-mostFiles, "more file"))
+		}
+		var ranges []string
+		for lines := files[file]; len(lines) > 0; {
+			n := 1
+			for n < len(lines) && lines[n] == lines[n-1]+1 {
+				n++
+			}
+			span := strconv.Itoa(lines[0])
+			if n > 1 {
+				span += "-" + strconv.Itoa(lines[n-1])
+			}
+			ranges, lines = append(ranges, span), lines[n:]
+		}
+		said = append(said, text.Line(file)+": "+text.Clip(strings.Join(ranges, ", "), mostBytes))
+	}
+	return said
 }

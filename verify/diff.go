@@ -12,6 +12,7 @@ import (
 // fileDiff is what the header of one file in a diff says.
 type fileDiff struct {
 	from, to string
+	created  bool
 	deleted  bool
 	binary   bool
 }
@@ -101,6 +102,8 @@ func (f *fileDiff) read(line string) {
 		f.to = unquote(name)
 	} else if name, ok := strings.CutPrefix(line, "copy to "); ok {
 		f.from, f.to = unquote(name), unquote(name)
+	} else if strings.HasPrefix(line, "new file mode ") {
+		f.created = true
 	} else if strings.HasPrefix(line, "deleted file mode ") {
 		f.deleted = true
 	} else if strings.HasPrefix(line, "Binary files ") {

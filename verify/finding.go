@@ -26,4 +26,5 @@ type Review struct {
 	Summary    string    `json:"verification_summary,omitempty"`
 	NotChecked []string  `json:"not_checked,omitempty"`
 	Findings   []Finding `json:"findings,omitempty"`
+	Excused    []Excuse  `json:"excused,omitempty"`
 }

@@ -13,7 +13,12 @@ var gateFile = sync.OnceValue(func() *regexp.Regexp {
 		`conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|\.?ruff\.toml|\.flake8|\.?mypy\.ini|\.?pylintrc|pyrightconfig\.json|` +
 		`\.golangci\.\w+|staticcheck\.conf|\.?clippy\.toml|\.?rustfmt\.toml|nextest\.toml|\.cargo/config(?:\.toml)?|` +
 		`(?:jest|vitest|vite|playwright|cypress|eslint|ava|karma|prettier)\.(?:config|conf|setup|workspace)\.\w+|` +
-		`\.(?:eslintrc|mocharc|nycrc|c8rc|prettierrc|oxlintrc)[^/]*|\.(?:eslint|prettier)ignore|biome\.jsonc?|tsconfig[^/]*\.json|` +
+		`\.(?:eslintrc|mocharc|nycrc|c8rc|prettierrc|oxlintrc)[^/]*|\.(?:eslint|prettier)ignore|biome\.jsonc?|tsconfig[^/]*\.json)$|` + ciFile().String())
+})
+
+// ciFile matches what defines checks that run elsewhere, and so has no effect on foreman's gates.
+var ciFile = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:^|/)(?:` +
 		`\.github/(?:workflows|actions)/.+|\.(?:circleci|buildkite|ci|husky|githooks)/.+|\.gitlab-ci\.ya?ml|\.travis\.yml|jenkinsfile|` +
 		`azure-pipelines\.ya?ml|\.pre-commit-config\.yaml|\.?lefthook\.ya?ml` +
 		`)$`)
@@ -21,6 +26,10 @@ var gateFile = sync.OnceValue(func() *regexp.Regexp {
 
 // definesGate reports whether a file is a runner's or a linter's config, or a script that a gate runs.
 func definesGate(file string, gates []string) bool {
+	return runsScript(gates, file) || gateFile().MatchString(file)
+}
+
+func runsScript(gates []string, file string) bool {
 	for command := range strings.FieldsFuncSeq(strings.Join(gates, ";"), func(r rune) bool { return strings.ContainsRune("\n;&|()", r) }) {
 		for word := range strings.FieldsSeq(command) {
 			if word = strings.Trim(word, `"'`); isOneOf(word, "sh bash zsh node python python3") || strings.ContainsRune(word, '=') || strings.HasPrefix(word, "-") {
@@ -32,7 +41,7 @@ func definesGate(file string, gates []string) bool {
 			break
 		}
 	}
-	return gateFile().MatchString(file)
+	return false
 }
 
 // manifest tells the lines of a package manifest that define gates from the

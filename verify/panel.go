@@ -174,6 +174,7 @@ func Deliberate(rounds [][]Reading) Outcome {
 		}
 	default:
 		out.Review = mergedReview(rounds[0], out.Items)
+		out.Review.Excused = Excuses(rounds)
 	}
 	return out
 }

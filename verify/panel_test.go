@@ -65,9 +65,9 @@ func TestDeliberate(t *testing.T) {
 }
 
 func TestPanelOfOne(t *testing.T) {
-	review := Review{Fail, "no", []string{"speed"}, []Finding{{Key: "k", Position: NoFix}}}
+	review := Review{Verdict: Fail, Summary: "no", NotChecked: []string{"speed"}, Findings: []Finding{{Key: "k", Position: NoFix}}}
 	got := Deliberate([][]Reading{{{"a", review}}}).Review
-	if want := (Review{Fail, "no", []string{"speed"}, []Finding{{Key: "k", Position: NoFix, By: "a"}}}); !reflect.DeepEqual(got, want) || review.Findings[0].By != "" {
+	if want := (Review{Verdict: Fail, Summary: "no", NotChecked: []string{"speed"}, Findings: []Finding{{Key: "k", Position: NoFix, By: "a"}}}); !reflect.DeepEqual(got, want) || review.Findings[0].By != "" {
 		t.Errorf("got %+v", got)
 	}
 }

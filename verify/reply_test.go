@@ -80,7 +80,7 @@ func TestBlock(t *testing.T) {
 
 func TestParseReview(t *testing.T) {
 	got, err := ParseReview(fenced("PASS", "verification_summary:\n- go test: ok\nnot_checked: speed\nfindings:\n- {key: k, position: Needs-Fix, by: me}"), true)
-	want := Review{Fail, "go test: ok", []string{"speed"}, []Finding{{Key: "k", Position: NeedsFix}}}
+	want := Review{Verdict: Fail, Summary: "go test: ok", NotChecked: []string{"speed"}, Findings: []Finding{{Key: "k", Position: NeedsFix}}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

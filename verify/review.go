@@ -15,6 +15,7 @@ type reviewBlock struct {
 	Summary    Lines    `yaml:"verification_summary"`
 	NotChecked Lines    `yaml:"not_checked"`
 	Findings   *[]point `yaml:"findings"`
+	Excused    []excuse `yaml:"excused"`
 }
 
 // point is a finding as a reader wrote it.

@@ -9,35 +9,36 @@ import (
 
 // Config is the settings of a run. Its JSON form is stored in journals.
 type Config struct {
-	Gates       []string             `json:"gates,omitempty"`
-	FinalGates  []string             `json:"final_gates,omitempty"`
-	GateJobs    int                  `json:"gate_jobs,omitempty"`    // zero means by cores
-	GateRetries *int                 `json:"gate_retries,omitempty"` // nil means the default; see Reruns
-	Reports     []string             `json:"reports,omitempty"`
-	Setup       []string             `json:"setup,omitempty"`
-	Teardown    []string             `json:"teardown,omitempty"`
-	Copy        []string             `json:"copy,omitempty"`
-	Env         []Variable           `json:"env,omitempty"`
-	Crew        int                  `json:"crew"`
-	Timeout     time.Duration        `json:"timeout"`
-	Stall       time.Duration        `json:"stall"`
-	Outages     Outages              `json:"outages,omitempty"`
-	Budget      Budget               `json:"budget,omitzero"`
-	Prices      []Price              `json:"prices,omitempty"`
-	Shell       Shell                `json:"shell"`
-	Allow       []string             `json:"allow,omitempty"`
-	Network     bool                 `json:"network,omitempty"`
-	Services    []int                `json:"services,omitempty"`
-	Verify      tickets.Verification `json:"verify"`
-	RedProof    bool                 `json:"red_proof,omitempty"`
-	Revise      tickets.Revision     `json:"revise"`
-	Review      Review               `json:"review"`
-	Seats       Seats                `json:"seats"`
-	Roles       Roles                `json:"roles"`
-	Agents      []Agent              `json:"agents,omitempty"`
-	Runner      Runner               `json:"runner,omitempty"`
-	Image       string               `json:"image,omitempty"`
-	Kubernetes  Kubernetes           `json:"kubernetes,omitzero"`
+	Gates        []string             `json:"gates,omitempty"`
+	FinalGates   []string             `json:"final_gates,omitempty"`
+	GateJobs     int                  `json:"gate_jobs,omitempty"`    // zero means by cores
+	GateRetries  *int                 `json:"gate_retries,omitempty"` // nil means the default; see Reruns
+	Reports      []string             `json:"reports,omitempty"`
+	Setup        []string             `json:"setup,omitempty"`
+	Teardown     []string             `json:"teardown,omitempty"`
+	Copy         []string             `json:"copy,omitempty"`
+	Env          []Variable           `json:"env,omitempty"`
+	Crew         int                  `json:"crew"`
+	Timeout      time.Duration        `json:"timeout"`
+	Stall        time.Duration        `json:"stall"`
+	Outages      Outages              `json:"outages,omitempty"`
+	Budget       Budget               `json:"budget,omitzero"`
+	Prices       []Price              `json:"prices,omitempty"`
+	Shell        Shell                `json:"shell"`
+	Allow        []string             `json:"allow,omitempty"`
+	Network      bool                 `json:"network,omitempty"`
+	Services     []int                `json:"services,omitempty"`
+	Verify       tickets.Verification `json:"verify"`
+	RedProof     bool                 `json:"red_proof,omitempty"`
+	CompareTests *bool                `json:"compare_tests,omitempty"` // nil means true; see ComparesTests
+	Revise       tickets.Revision     `json:"revise"`
+	Review       Review               `json:"review"`
+	Seats        Seats                `json:"seats"`
+	Roles        Roles                `json:"roles"`
+	Agents       []Agent              `json:"agents,omitempty"`
+	Runner       Runner               `json:"runner,omitempty"`
+	Image        string               `json:"image,omitempty"`
+	Kubernetes   Kubernetes           `json:"kubernetes,omitzero"`
 }
 
 // Default returns the settings that hold where no file says otherwise.
@@ -61,6 +62,9 @@ func (c Config) Reruns() int {
 	}
 	return *c.GateRetries
 }
+
+// ComparesTests reports whether a verifier must answer for what a change did to the existing tests.
+func (c Config) ComparesTests() bool { return c.CompareTests == nil || *c.CompareTests }
 
 // SeatsFor returns who plays a role: the seats named for it, else the frontier seats.
 func (c Config) SeatsFor(role tickets.Role) []tickets.Seat {

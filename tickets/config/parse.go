@@ -125,6 +125,8 @@ func (r *reader) read(key string, v form.Value) {
 		}
 	case "verify":
 		r.Verify = word(v, verifications)
+	case "compare_tests":
+		r.CompareTests = new(v.Bool())
 	case "red_proof":
 		r.RedProof = v.Bool()
 	case "revise":

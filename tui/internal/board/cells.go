@@ -104,6 +104,8 @@ func JobWord(j *ledger.Job) string {
 		return "by hand"
 	case j.Kind == ledger.JobProof:
 		return "red proof"
+	case j.Kind == ledger.JobOldTests:
+		return "old tests"
 	case j.Call != nil:
 		return short(cmp.Or(j.Call.Reader, string(j.Call.Role)))
 	case j.Kind == ledger.JobAdvance:

@@ -9,7 +9,10 @@ import (
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
-const minWidth = 30
+const (
+	minWidth     = 30
+	untestedMark = "!"
+)
 
 // Lines draws the view, as a block of the size last set.
 func (v *View) Lines() []string {
@@ -41,7 +44,7 @@ func (v *View) Status() string {
 	if len(d.files) == 0 {
 		return ""
 	}
-	var match, column, seen string
+	var match, column, seen, untested string
 	switch at, on := slices.BinarySearch(v.search.lines, v.cursorLine()); {
 	case v.search.query == "":
 	case on:
@@ -63,8 +66,11 @@ func (v *View) Status() string {
 	if n > 0 {
 		seen = fmt.Sprintf("%d seen", n)
 	}
+	if at := v.currentFile(); at != none && len(v.untested[d.files[at].path]) > 0 {
+		untested = untestedMark + " no test ran it"
+	}
 	files := fmt.Sprintf("file %d/%d", max(v.currentFile(), 0)+1, len(d.files))
-	return joinDots(match, column, files, seen, fmt.Sprintf("+%d -%d", d.added, d.removed))
+	return joinDots(match, column, untested, files, seen, fmt.Sprintf("+%d -%d", d.added, d.removed))
 }
 
 func (v *View) drawBody() []string {
@@ -164,6 +170,11 @@ func (v *View) codeWidth(i int) int {
 	return max(w-gutter-4, 0)
 }
 
+func (v *View) isUntested(i int) bool {
+	_, found := slices.BinarySearch(v.untested[v.diff.fileOf(i).path], int(v.diff.lines[i].new))
+	return found && v.diff.lines[i].kind == added
+}
+
 // drawCode writes screen line sub of line i, or as much empty space for none.
 func (v *View) drawCode(b *strings.Builder, i, sub int, current bool, which numbers) {
 	t := v.theme
@@ -201,6 +212,8 @@ func (v *View) drawCode(b *strings.Builder, i, sub int, current bool, which numb
 	}
 	if current {
 		b.WriteString(t.PaintOn(theme.Focus, theme.Selected, "▌"+gutter))
+	} else if v.isUntested(i) {
+		b.WriteString(t.PaintOn(theme.Warn, ground, untestedMark) + t.PaintOn(role, ground, gutter))
 	} else {
 		b.WriteString(t.PaintOn(role, ground, " "+gutter))
 	}

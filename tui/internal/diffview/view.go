@@ -13,11 +13,12 @@ import (
 
 // View is a diff, the notes on it and the reader's place in it. It belongs to one goroutine.
 type View struct {
-	theme   *theme.Theme
-	diff    *Diff
-	notes   []Note
-	outside func(path string) bool
-	seen    map[string]bool // by file key
+	theme    *theme.Theme
+	diff     *Diff
+	notes    []Note
+	outside  func(path string) bool
+	untested map[string][]int
+	seen     map[string]bool // by file key
 
 	width, height int
 	flipped       bool // the user chose the layout that the width would not
@@ -73,6 +74,9 @@ func (v *View) SetOutside(outside func(path string) bool) {
 		v.tally[i].checked = false
 	}
 }
+
+// SetUntested sets each file's added lines that no test ran, in order. The gutter marks them.
+func (v *View) SetUntested(lines map[string][]int) { v.untested = lines }
 
 // ToggleSplit changes between unified and side by side.
 func (v *View) ToggleSplit() { v.rearrange(func() { v.flipped = !v.flipped }) }

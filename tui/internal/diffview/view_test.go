@@ -252,3 +252,19 @@ func TestFindingNote(t *testing.T) {
 		}
 	}
 }
+
+func TestTheGutterMarksLinesThatNoTestRan(t *testing.T) {
+	t.Parallel()
+	for _, width := range []int{60, 160} {
+		v := open(oneFile("a.go", " kept", "-gone", "+missed", "+ran"), width, 10)
+		v.SetUntested(map[string][]int{"a.go": {2}, "b.go": {3}})
+		for line := range strings.Lines(screen(v)) {
+			if strings.Contains(line, untestedMark) != strings.Contains(line, "missed") {
+				t.Errorf("at %d columns: %q", width, line)
+			}
+		}
+		if !strings.Contains(v.Status(), "no test ran") {
+			t.Errorf("the status does not explain the mark: %q", v.Status())
+		}
+	}
+}

@@ -161,6 +161,10 @@ func (t *turn) judge() string {
 	} else {
 		t.say("Holding the diff against the ticket.")
 	}
-	return fmt.Sprintf("PASS\n```yaml\nverification_summary: %s\nfindings: []\n```",
-		quote("This verifier is a script. It ran the tests: "+t.run(runTests)+"."))
+	excused := "[]"
+	if t.ticket == "T5" && t.foreseen() {
+		excused = "[{facts: [1], quote: Print our currency's code after the total., reason: The old test expects a total with no code.}]"
+	}
+	return fmt.Sprintf("PASS\n```yaml\nverification_summary: %s\nfindings: []\nexcused: %s\n```",
+		quote("This verifier is a script. It ran the tests: "+t.run(runTests)+"."), excused)
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -36,6 +37,12 @@ type result struct {
 	Review   string   `json:"review,omitempty" jsonschema:"the verifier's summary"`
 	Findings []note   `json:"findings,omitempty"`
 	Flags    []note   `json:"flags,omitempty" jsonschema:"parts of the diff that deserve a look, such as a deleted test"`
+	Facts    []fact   `json:"facts,omitempty" jsonschema:"what the change did to the existing tests, as measured"`
+}
+
+type fact struct {
+	Text  string `json:"text"`
+	Quote string `json:"excused_by,omitempty" jsonschema:"the words of the ticket or the user that call for it"`
 }
 
 // pull is the gist of a pull request's envelope.
@@ -104,6 +111,9 @@ func (out *result) ticket(b *budget, v *crew.View, it overview.Item) {
 				return note{string(f.Position), b.text(f.Target, shortText), b.text(f.Reason, mediumText)}
 			})
 		}
+		out.Facts = first(b, e.Facts, 10, func(f report.Fact) fact {
+			return fact{b.text(f.Text, mediumText), b.text(cmp.Or(f.Excuse, &verify.Excuse{}).Quote, shortText)}
+		})
 		out.Flags = first(b, e.Flags, 10, func(f verify.Flag) note {
 			return note{string(f.Kind), b.text(f.Path, shortText), b.text(f.Text, shortText)}
 		})

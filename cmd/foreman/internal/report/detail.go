@@ -26,6 +26,16 @@ type Evidence struct {
 	Flags    []verify.Flag   `json:"flags"`
 	RedProof string          `json:"red_proof"`
 	Review   *verify.Review  `json:"review"`
+
+	Facts     []Fact           `json:"facts"`
+	Uncovered map[string][]int `json:"uncovered"` // changed lines that no test ran, by file
+}
+
+// Fact is something that the change did to the tests, and the verifier's answer.
+type Fact struct {
+	verify.Fact
+	Text   string         `json:"text"`
+	Excuse *verify.Excuse `json:"excuse"` // null unless it was excused
 }
 
 // Gate is one gate's result.
@@ -63,7 +73,13 @@ func DetailOf(v *crew.View, it overview.Item, a *ledger.Attempt) Detail {
 	commit := a.ResultOf(ledger.StageCommit)
 	d.Evidence = &Evidence{
 		Attempt: a.N, Report: a.Outcome().Reply, Changes: list(a.Outcome().Changes), Outside: []string{}, Gates: []Gate{},
-		Flags: list(commit.Flags), RedProof: a.RedProof().String(), Review: a.Review,
+		Flags: list(commit.Flags), RedProof: a.RedProof().String(), Review: a.Review, Facts: []Fact{}, Uncovered: a.Uncovered(),
+	}
+	for i, f := range a.Facts() {
+		d.Evidence.Facts = append(d.Evidence.Facts, Fact{Fact: f, Text: f.String()})
+		if e, excused := a.Review.Excuse(i + 1); excused {
+			d.Evidence.Facts[i].Excuse = &e
+		}
 	}
 	if commit.Fault == ledger.OutOfScope {
 		d.Evidence.Outside = commit.Paths

@@ -1,6 +1,7 @@
 package perform
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -35,7 +36,7 @@ func (t *try) understand(out agent.Outcome) (err error) {
 		word = "REVISE"
 	default:
 		var review verify.Review
-		if review, err = verify.ParseReview(reply, t.Call.Reader != ""); err == nil {
+		if review, err = t.review(reply); err == nil {
 			word, t.res.Review = string(review.Verdict), &review
 		}
 	}
@@ -43,4 +44,40 @@ func (t *try) understand(out agent.Outcome) (err error) {
 		t.res.Word = word
 	}
 	return err
+}
+
+// review reads a verifier's or reviewer's reply. A pass is no verdict unless it excuses each measured fact with a true quotation.
+func (t *try) review(reply string) (verify.Review, error) {
+	review, err := verify.ParseReview(reply, t.Call.Reader != "")
+	facts := t.attempt().Facts()
+	if err != nil || len(facts) == 0 {
+		return review, err
+	}
+	excuses, misquoted := verify.ParseExcuses(reply, len(facts), quotable(t.ticket()))
+	rounds := t.attempt().Readings() // a reconsideration is about the contested findings alone
+	review.Excused = append(excuses, verify.Excuses(rounds[:min(t.Call.Round, len(rounds))])...)
+	if unanswered := review.Unanswered(facts); unanswered != nil {
+		return review, cmp.Or(misquoted, unanswered)
+	}
+	return review, nil
+}
+
+// quotable returns the only texts that can excuse a lost or changed test: what the user wrote, and the ticket that they
+// approved. Nothing that a worker, the lead, another program, an attachment or a stranger says belongs here.
+func quotable(ticket *ledger.Ticket) []string {
+	texts := append(userMessages(ticket), ticket.Goal, ticket.Title, ticket.Body)
+	if ticket.Loop != nil {
+		texts = append(texts, ticket.Loop.DoneCriteria)
+	}
+	return texts
+}
+
+// userMessages leaves out those of the lead and other programs, who have read the worker's report and may not change the ticket.
+func userMessages(ticket *ledger.Ticket) (said []string) {
+	for _, m := range ticket.Messages {
+		if m.FromUser() {
+			said = append(said, m.Text)
+		}
+	}
+	return said
 }

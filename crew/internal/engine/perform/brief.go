@@ -88,6 +88,11 @@ func (t *try) setback(a *ledger.Attempt) (*prompt.Setback, error) {
 	if a.Verdict() == verify.Fail && !a.Accepted {
 		s.Review = a.Review
 	}
+	for i, f := range a.Facts() {
+		if _, excused := a.Review.Excuse(i + 1); !excused && s.Review != nil {
+			s.Facts = append(s.Facts, f)
+		}
+	}
 	if a.End == nil || len(s.Paths) == 0 && s.Output == "" && len(s.Gates) == 0 && s.Review == nil {
 		return nil, nil
 	}
@@ -128,11 +133,7 @@ func (t *try) readerPrompt() (_ string, err error) {
 	r := prompt.Reading{
 		Ticket: ticket.Ticket, Goal: ticket.Goal, Others: t.others(), Base: t.Base, FollowUp: len(ticket.Commits) > 0,
 		Flags: a.ResultOf(ledger.StageCommit).Flags, Panel: t.Call.Reader != "", Loop: ticket.Loop,
-	}
-	for _, m := range ticket.Messages {
-		if m.FromUser() { // the others have read the worker's report, and may not change the ticket
-			r.Said = append(r.Said, m.Text)
-		}
+		Said: userMessages(ticket), Facts: a.Facts(), Uncovered: verify.LineRanges(a.Uncovered()),
 	}
 	if ticket.Loop != nil {
 		r.Handoff = a.Outcome().Reply

@@ -71,6 +71,13 @@ func (t *try) inspect(commit string) error {
 	if err := t.flag(commit); err != nil {
 		return err
 	}
+	if t.config.ComparesTests() {
+		edits, err := t.editedTests(commit)
+		if err != nil {
+			return err
+		}
+		t.res.OldTests = listed(edits.Changed)
+	}
 	if !t.config.RedProof {
 		t.res.Inline = nil
 	}

@@ -2,12 +2,10 @@ package perform
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
-	"github.com/foreman/foreman/verify"
 )
 
 // gate runs the job's gates on a commit, except those that already have a result for its tree.
@@ -77,35 +75,4 @@ func (t *try) checkOut(commit string) error {
 		return err
 	}
 	return t.readyOnce(runner.State{Head: commit}, true)
-}
-
-// prove runs the gates on the old code with the change's tests laid over it. A test that really checks the change fails there.
-func (t *try) prove() error {
-	commit, err := remember(t.steps, "commit", func() (string, error) {
-		changes, err := t.Repo.Changes(t.ctx, t.Base, t.Commit)
-		if err != nil {
-			return "", err
-		}
-		var tests []string
-		for _, c := range changes {
-			for _, path := range []string{c.Path, c.From} {
-				if path != "" && verify.IsTest(path) {
-					tests = append(tests, path)
-				}
-			}
-		}
-		tree, err := t.Repo.Overlay(t.ctx, t.Base, t.Commit, tests)
-		if err != nil {
-			return "", err
-		}
-		return t.Repo.CommitTree(t.ctx, tree, []string{t.Base}, "foreman: the tests of "+t.Ticket+" over the old code", false)
-	})
-	if err != nil {
-		return err
-	}
-	if err := t.gate(commit); err != nil {
-		return err
-	}
-	t.res.Gates = slices.DeleteFunc(t.res.Gates, func(g ledger.Gate) bool { return sched.Advisory(t.run, g.Command, t.ticket().Gates) })
-	return nil
 }

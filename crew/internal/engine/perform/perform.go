@@ -96,7 +96,12 @@ func (t *try) perform() error {
 		if err := t.explainBaseline(t.gate(t.Commit)); err != nil {
 			return err
 		}
+		if t.Stage == ledger.StageGates && t.config.ComparesTests() {
+			return t.noteLostTests()
+		}
 		return t.tryDamage()
+	case ledger.JobOldTests:
+		return t.tryOldTests()
 	case ledger.JobProof:
 		return t.prove()
 	case ledger.JobIntegrate:

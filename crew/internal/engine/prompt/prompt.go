@@ -14,7 +14,7 @@ import (
 var files embed.FS
 
 // Set is a folder of templates, parsed on first use. Each can use those in
-// shared.md, and the functions quote, join and indent.
+// shared.md, and the functions quote, join, indent and number.
 type Set struct {
 	parsed func() (*template.Template, error)
 }
@@ -22,7 +22,7 @@ type Set struct {
 // NewSet returns the templates in the *.md files of fsys.
 func NewSet(fsys fs.FS) Set {
 	return Set{sync.OnceValues(func() (*template.Template, error) {
-		t, err := template.New("").Funcs(template.FuncMap{"quote": Quote, "join": strings.Join, "indent": indent}).ParseFS(files, "shared.md")
+		t, err := template.New("").Funcs(template.FuncMap{"quote": Quote, "join": strings.Join, "indent": indent, "number": number}).ParseFS(files, "shared.md")
 		if err != nil {
 			return nil, err
 		}
@@ -40,6 +40,9 @@ func Render[T any](s Set, name string, data T) (string, error) {
 	err = t.ExecuteTemplate(&b, name, data)
 	return strings.TrimSpace(b.String()) + "\n", err
 }
+
+// number turns an index into a place in a list.
+func number(index int) int { return index + 1 }
 
 // indent keeps all of a text under its item of a list, so that no line of it can pass for a heading.
 func indent(s string) string { return strings.ReplaceAll(s, "\n", "\n    ") }

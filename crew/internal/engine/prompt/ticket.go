@@ -66,6 +66,7 @@ type Setback struct {
 	Paths  []string
 	Gates  []Gate
 	Review *verify.Review
+	Facts  []verify.Fact // those that the review did not excuse
 }
 
 // Render returns the prompt.
@@ -90,6 +91,8 @@ type Reading struct {
 	FollowUp     bool
 	Gates        []Gate
 	Flags        []verify.Flag
+	Facts        []verify.Fact
+	Uncovered    []string // changed lines that no test ran, by file
 	Panel        bool
 	Contested    []verify.Item
 	Loop         *ledger.Loop

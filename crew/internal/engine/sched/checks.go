@@ -32,6 +32,9 @@ func (c *core) check(t *ledger.Ticket) {
 	if len(spec.Gates) > 0 && !c.passed(t, c.await(t, ledger.StageGates, spec)) {
 		return
 	}
+	if spec.Kind = ledger.JobOldTests; len(spec.Gates) > 0 && len(commit.OldTests) > 0 && !c.passed(t, c.await(t, ledger.StageOldTests, spec)) {
+		return
+	}
 	proved := true
 	if c.Run.Terms.Config.RedProof && len(spec.Gates) > 0 && changesTestsAndCode(commit.Changes) {
 		spec.Kind = ledger.JobProof

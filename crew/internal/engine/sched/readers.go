@@ -20,7 +20,7 @@ func (c *core) judge(t *ledger.Ticket, commit *ledger.Result) {
 		c.Add(&ledger.AttemptJudged{Ticket: t.ID, Attempt: a.N, Review: a.Review, Assurance: verify.SelfReviewed})
 	case panel:
 		c.deliberate(t, func(round int) []stage { return c.panel(t, round) })
-	case verify.IsExempt(commit.Changes):
+	case verify.IsExempt(commit.Changes) && len(a.Facts()) == 0:
 		c.Add(&ledger.AttemptJudged{Ticket: t.ID, Attempt: a.N, Assurance: verify.Exempt})
 	default:
 		c.deliberate(t, func(int) []stage { return c.verifier(t) })
@@ -71,6 +71,10 @@ func (c *core) deliberate(t *ledger.Ticket, readers func(round int) []stage) {
 		switch out := verify.Deliberate(a.Readings()[:round+1]); {
 		case out.Stuck:
 			c.park(t, noMajority(t, out.Contested))
+			return
+		case !out.Again && out.Review.Unanswered(a.Facts()) != nil: // all failed it at first, and were then outvoted
+			c.park(t, ledger.NewReason(ledger.NoVerdict, "there is no usable verdict: no reviewer answered for what the change did to the tests",
+				on(t, ledger.ActionShow, ledger.ActionTell, ledger.ActionAccept)...))
 			return
 		case !out.Again:
 			c.Add(&ledger.AttemptJudged{Ticket: t.ID, Attempt: a.N, Review: &out.Review, Assurance: assurance})

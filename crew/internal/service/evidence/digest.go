@@ -99,6 +99,7 @@ func addNotes(s *section.Section, t *ledger.Ticket, a *ledger.Attempt) {
 		}
 		s.Add(section.Doubt, text.List(tests, 5), "%s: %s is flaky, and passed only when it ran again", t.ID, g.Command)
 	}
+	addFacts(s, a, t.ID+": ")
 	for _, line := range flags(a).Lines {
 		s.Add(section.Doubt, "", "%s: %s", t.ID, line.Text)
 	}

@@ -28,7 +28,7 @@ func OfAttempt(run *ledger.Run, t *ledger.Ticket, a *ledger.Attempt) []section.S
 	if a == nil {
 		return section.Filled(messages(t))
 	}
-	return section.Filled(scope(t, a), gates(run, t, a), flags(a), verdict(a), claim(a), messages(t), history(t))
+	return section.Filled(scope(t, a), gates(run, t, a), tests(a), flags(a), verdict(a), claim(a), messages(t), history(t))
 }
 
 func scope(t *ledger.Ticket, a *ledger.Attempt) section.Section {
@@ -100,7 +100,11 @@ func gates(run *ledger.Run, t *ledger.Ticket, a *ledger.Attempt) section.Section
 		s.Add(section.Doubt, "", "%s", d)
 	}
 	if proof := a.RedProof(); proof.Outcome == ledger.ProofFails {
-		s.Add(section.Good, "", "red proof: %s", proof)
+		var names []string
+		for _, test := range proof.Tests {
+			names = append(names, test.String())
+		}
+		s.Add(section.Good, strings.Join(names, "\n"), "red proof: %s", proof)
 	} else if proof.String() != "" {
 		s.Add(section.Doubt, "", "red proof: %s", proof)
 	}
