@@ -30,8 +30,8 @@ var settings = []struct{ key, about, example string }{
 	{"network", "Whether commands in the sandbox may use the network.", "false"},
 	{"services", "Ports of servers that run in your checkout and that gates may use, such as a database.", "[5432]"},
 	{"verify", "Who reads each diff: one blind verifier, or a panel.", "blind"},
-	{"compare_tests", "Whether a verifier must quote the ticket for each test that a change loses or makes fail in its old version.", "true"},
 	{"red_proof", "Whether to run changed tests over the old code, to show that they fail without the change.", "true"},
+	{"compare_tests", "Whether a verifier must quote the ticket for each test that a change loses or makes fail in its old version.", "true"},
 	{"revise", "Whether the lead asks for a second version before the checks: never or once.", "never"},
 	{"review", "A last reader before landing: none or codex.", "none"},
 	{"seats", "Who takes each class of ticket, as agent[:model][@effort]. The default depends on the installed CLIs.", `

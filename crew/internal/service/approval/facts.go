@@ -41,6 +41,7 @@ const (
 	Network     Kind = "Network"
 	Services    Kind = "Services"
 	Verifier    Kind = "Verifier"
+	LostTests   Kind = "Lost tests"
 	Panel       Kind = "Panel"
 	Landing     Kind = "Landing"
 	Crew        Kind = "Crew"
@@ -172,6 +173,9 @@ func (s *Sheet) describeChecks(c config.Config, repo *ledger.Repo) {
 		s.AddFact(Verifier, SeatList(readers))
 	default:
 		s.AddFact(Verifier, fmt.Sprintf("%s (%s, %s)", SeatList(readers), c.Verify, assurance))
+	}
+	if !c.ComparesTests() {
+		s.AddFact(LostTests, "not measured (compare_tests is false)")
 	}
 	var panelled []string
 	for _, t := range s.Tickets {
