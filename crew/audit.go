@@ -16,7 +16,7 @@ type Audit struct {
 // Audit starts one under a WorkflowSheet that builds, and returns the workflow's id.
 // If the same audit is unfinished, it resumes that.
 func (c *Crew) Audit(ctx context.Context, s *Sheet, how Approval, a Audit) (string, error) {
-	id, resume, err := audit.Start(ctx, c.client, s.internal(), approval.Options(how), audit.Input(a))
+	id, resume, err := audit.Start(ctx, c.client, s.internal(), approval.Options(how), a.input())
 	if resume && err == nil {
 		err = c.Resume(ctx, Resume{AllowRed: how.AllowRed})
 	}
@@ -24,4 +24,6 @@ func (c *Crew) Audit(ctx context.Context, s *Sheet, how Approval, a Audit) (stri
 }
 
 // Err returns the refusal that the audit would meet for its own sake, or nil.
-func (a Audit) Err() error { return audit.Input(a).Err() }
+func (a Audit) Err() error { return a.input().Err() }
+
+func (a Audit) input() audit.Input { return audit.Input{Scope: a.Scope, Fix: a.Fix} }

@@ -11,6 +11,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/service/approval"
+	"github.com/foreman/foreman/crew/internal/workflow/audit"
 	"github.com/foreman/foreman/crew/internal/workflow/plan"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -40,6 +41,11 @@ func (c *Crew) Guest(name, from string) (*Guest, error) {
 // Plan records a goal, and returns its workflow's id. No agent is called until the user agrees.
 func (g *Guest) Plan(ctx context.Context, goal, material string) (string, error) {
 	return plan.RequestApproval(ctx, g.crew.client, goal, material, g.source)
+}
+
+// Audit records an audit, and returns its workflow's id. No agent is called until the user agrees.
+func (g *Guest) Audit(ctx context.Context, scope, material string) (string, error) {
+	return audit.RequestApproval(ctx, g.crew.client, scope, material, g.source)
 }
 
 // Propose adds new tickets, all or none. They run under the user's config alone.

@@ -40,7 +40,7 @@ func (c *Crew) Roles(ctx context.Context) ([]Role, error) {
 		return nil, err
 	}
 	var roles []Role
-	for _, name := range []tickets.Role{tickets.RoleLead, tickets.RoleAuthor, tickets.RoleVerifier, tickets.RoleReviewer} {
+	for _, name := range []tickets.Role{tickets.RoleLead, tickets.RoleAuthor, tickets.RoleVerifier, tickets.RoleReviewer, tickets.RoleWorker} {
 		r := Role{Name: name, Seats: append([]tickets.Seat{}, survey.Terms.Config.SeatsFor(name)...)}
 		if name == tickets.RoleVerifier {
 			r.Seats = append(r.Seats[:0], approval.Verifiers(&survey.Terms, approval.WithAllConsent(&survey.Terms))...)

@@ -19,7 +19,7 @@ func TestRealMCP(t *testing.T) {
 	script := modelserver.NewScript(
 		modelserver.Call(tool+"health", `{}`),
 		modelserver.Call(tool+"propose_tickets", `{"tickets": [{"id": "T1", "task": "Greet.", "acceptance": ["It says hello"], "write_set": ["a.txt"]}]}`),
-		modelserver.Call(tool+"propose_goal", `{"kind": "audit", "outcome": "Is it safe?", "acceptance": ["Each risk has a line"]}`),
+		modelserver.Call(tool+"propose_goal", `{"kind": "implementation", "outcome": "Make it safe.", "acceptance": ["Each risk has a line"]}`),
 		modelserver.Call(tool+"answer", `{"id": "plan-1", "attempt": 1, "text": "yes"}`),
 		modelserver.Call(tool+"wait", `{"until_idle": true}`),
 		modelserver.Call(tool+"result", `{"id": "T1"}`),

@@ -71,6 +71,9 @@ func (c Config) SeatsFor(role tickets.Role) []tickets.Seat {
 	if seats := c.Roles.of(role); seats != nil && len(*seats) > 0 {
 		return *seats
 	}
+	if role == tickets.RoleWorker {
+		return c.Seats.Workhorse
+	}
 	return c.Seats.Frontier
 }
 
@@ -131,12 +134,13 @@ func (s *Seats) of(class tickets.Class) *[]tickets.Seat {
 	return nil
 }
 
-// Roles lists who plays each part other than the worker's. An empty list means the frontier seats.
+// Roles lists who plays each part. An empty list means the frontier seats or, for the worker, the ticket's class.
 type Roles struct {
 	Lead     []tickets.Seat `json:"lead,omitempty"`
 	Verifier []tickets.Seat `json:"verifier,omitempty"`
 	Reviewer []tickets.Seat `json:"reviewer,omitempty"`
 	Author   []tickets.Seat `json:"author,omitempty"`
+	Worker   []tickets.Seat `json:"worker,omitempty"` // in place of the fast and workhorse seats
 }
 
 // of returns the list of a role, or nil for one that is seated by class.
@@ -150,7 +154,9 @@ func (r *Roles) of(role tickets.Role) *[]tickets.Seat {
 		return &r.Reviewer
 	case tickets.RoleAuthor:
 		return &r.Author
-	case tickets.RoleWorker, tickets.RoleScout:
+	case tickets.RoleWorker:
+		return &r.Worker
+	case tickets.RoleScout:
 	}
 	return nil
 }

@@ -114,8 +114,8 @@ func TestSetRole(t *testing.T) {
 			t.Errorf("%q has lead %v", got, c.Roles.Lead)
 		}
 	}
-	if _, err := SetRole(nil, tickets.RoleWorker, seats); err == nil {
-		t.Error("a worker was given seats")
+	if _, err := SetRole(nil, tickets.RoleScout, seats); err == nil {
+		t.Error("a scout was given seats")
 	}
 	if _, err := SetRole([]byte("roles: [x]"), tickets.RoleLead, seats); err == nil {
 		t.Error("a malformed roles key was overwritten")

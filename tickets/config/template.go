@@ -38,7 +38,7 @@ var settings = []struct{ key, about, example string }{
   fast: [claude:haiku@low, codex@low]
   workhorse: [claude:sonnet, codex]
   frontier: [claude:opus@high, codex@high]`},
-	{"roles", "Who is lead, verifier, reviewer and author. The default is the frontier seats.", `
+	{"roles", "Who is lead, verifier, reviewer and author; by default the frontier seats. A worker replaces the fast and workhorse seats.", `
   lead: claude:opus@high
   verifier: [codex@high, claude:opus@high]`},
 	{"agents", "Any other CLI that takes a prompt on stdin and replies on stdout.", `

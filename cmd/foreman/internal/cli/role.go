@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) roleCommand() *cobra.Command {
-	cmd := a.command("role [NAME [SEAT...]]", "Show or set who is the lead, author, verifier or reviewer", cobra.ArbitraryArgs, func(ctx context.Context, args []string) error {
+	cmd := a.command("role [NAME [SEAT...]]", "Show or set who is the lead, author, verifier, reviewer or worker", cobra.ArbitraryArgs, func(ctx context.Context, args []string) error {
 		if len(args) > 1 {
 			if err := a.setRole(ctx, tickets.Role(args[0]), args[1:]); err != nil {
 				return err
@@ -26,12 +26,13 @@ func (a *app) roleCommand() *cobra.Command {
 		}
 		if len(args) > 0 {
 			if roles = slices.DeleteFunc(roles, func(r crew.Role) bool { return !strings.EqualFold(string(r.Name), strings.TrimSpace(args[0])) }); len(roles) == 0 {
-				return badInput("%q is not a role with seats of its own; use one of lead, author, verifier, reviewer", args[0])
+				return badInput("%q is not a role with seats of its own; use one of lead, author, verifier, reviewer, worker", args[0])
 			}
 		}
 		return a.printRoles(roles)
 	})
 	cmd.Long = "A seat is agent[:model][@effort]; several are tried in order, and \"default\" takes the setting out.\n" +
+		"The worker takes the fast and workhorse tickets; frontier ones keep their seats.\n" +
 		"It is written to .foreman/config.yaml. Naming codex or gemini is consent to use it here."
 	cmd.Example = "  foreman role lead claude:opus@high\n  foreman role verifier codex@high claude:opus"
 	return cmd

@@ -28,7 +28,7 @@ const (
 )
 
 type goal struct {
-	Kind         goalKind `json:"kind"                   jsonschema:"implementation changes files; audit only investigates and reports"`
+	Kind         goalKind `json:"kind"                   jsonschema:"implementation changes files; audit only investigates, and commits a report whose citations are checked"`
 	Outcome      string   `json:"outcome"                jsonschema:"what should be true afterwards, in the user's words where you have them"`
 	Acceptance   []string `json:"acceptance"             jsonschema:"checks that a stranger could confirm; at least one"`
 	Scope        []string `json:"scope,omitempty"`
@@ -78,9 +78,6 @@ func proposeGoal(ctx context.Context, guest *crew.Guest, g goal) (receipt, error
 	if brief == "" || bullets(g.Acceptance) == "" {
 		return receipt{}, errors.New("a goal needs an outcome and at least one acceptance check")
 	}
-	if g.Kind == audit {
-		brief += "\n\nThis is an audit: investigate and report with scout tickets, and change no file."
-	}
 	for _, part := range []struct {
 		label string
 		items []string
@@ -99,12 +96,16 @@ func proposeGoal(ctx context.Context, guest *crew.Guest, g goal) (receipt, error
 		return receipt{}, err
 	}
 	if len(g.Sources) > 0 { // the user approves the goal, so that is where they must see what comes with it
-		brief += "\n\nSources given to the lead:"
+		brief += "\n\nSources that come with it:"
 		for _, s := range g.Sources {
 			brief += "\n- " + s.label()
 		}
 	}
-	id, err := guest.Plan(ctx, brief, material(g.Sources))
+	start := guest.Plan
+	if g.Kind == audit {
+		start = guest.Audit
+	}
+	id, err := start(ctx, brief, material(g.Sources))
 	return receipt{IDs: []string{id}, Next: askUser}, err
 }
 

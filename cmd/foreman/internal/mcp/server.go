@@ -49,8 +49,8 @@ func Serve(ctx context.Context, o Options) error {
 	s.redactor = sync.OnceValue(func() func(string) string { return crew.Redactor(ctx, ".") })
 
 	reads(s, "health", "Check that git, the config and the agents are ready. It calls no model and runs nothing of the repository's.", s.health)
-	changes(s, "propose_goal", "Propose a goal for foreman's lead to turn into tickets. No agent is called until the user approves "+
-		"the planning in the dashboard, and they approve its tickets after that.", proposeGoal)
+	changes(s, "propose_goal", "Propose a goal for foreman's lead to turn into tickets, or an audit. No agent is called until the user "+
+		"approves it in the dashboard, and they approve a plan's tickets after that.", proposeGoal)
 	changes(s, "propose_tickets", "Propose new tickets, all or none, when you know which files each changes. "+
 		"Nothing runs until the user approves them in the dashboard. An existing ticket cannot be changed.", proposeTickets)
 	reads(s, "status", "List the run's tickets and workflows, those that need someone first, with a cursor for wait.", s.status)
@@ -58,7 +58,7 @@ func Serve(ctx context.Context, o Options) error {
 	reads(s, "result", "Read one ticket or workflow: its state, its evidence, and the report or question of its worker.", s.result)
 	changes(s, "answer", "Answer the question of a ticket whose needs is \"answer\", which starts its worker again. The answer is "+
 		"recorded as yours and cannot change the ticket. If the choice is the user's, ask them rather than guess.", answer)
-	reads(s, "roles", "List who would be lead, author, verifier and reviewer.", s.roles)
+	reads(s, "roles", "List who would be lead, author, verifier, reviewer and worker.", s.roles)
 	changes(s, "set_role", "Store one role's seats in the repository's config, if the user asks for that. It changes no approved run, "+
 		"is no consent to use an agent, and does not show that a model exists.", setRole)
 
@@ -110,7 +110,7 @@ func add[In, Out any](s *server, tool *sdk.Tool, do func(context.Context, *sdk.C
 		reflect.TypeFor[goalKind]():      oneOf(implementation, audit),
 		reflect.TypeFor[tickets.Kind]():  oneOf(tickets.Build, tickets.Scout),
 		reflect.TypeFor[tickets.Class](): oneOf(tickets.Fast, tickets.Workhorse, tickets.Frontier),
-		reflect.TypeFor[tickets.Role]():  oneOf(tickets.RoleLead, tickets.RoleAuthor, tickets.RoleVerifier, tickets.RoleReviewer),
+		reflect.TypeFor[tickets.Role]():  oneOf(tickets.RoleLead, tickets.RoleAuthor, tickets.RoleVerifier, tickets.RoleReviewer, tickets.RoleWorker),
 	}})
 	if err != nil {
 		panic(err) // In is one of this package's types

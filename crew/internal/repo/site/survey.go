@@ -175,6 +175,7 @@ func (v *Survey) chooseSeats(c *config.Config) {
 		{&c.Roles.Verifier, nil},
 		{&c.Roles.Reviewer, nil},
 		{&c.Roles.Author, nil},
+		{&c.Roles.Worker, nil},
 	} {
 		if len(*list.seats) == 0 {
 			*list.seats = list.fallback
@@ -187,5 +188,8 @@ func (v *Survey) chooseSeats(c *config.Config) {
 			}
 			return err != nil
 		})
+	}
+	if len(c.Roles.Worker) > 0 {
+		c.Seats.Fast, c.Seats.Workhorse = c.Roles.Worker, c.Roles.Worker
 	}
 }

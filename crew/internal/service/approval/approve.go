@@ -71,17 +71,22 @@ func (s *Sheet) record(ctx context.Context, c *client.Client, how Options, addWo
 		}
 		sched.FollowTarget(tx, head)
 		if s.Builds {
-			if !sameTerms(tx.Run.Terms, terms) {
-				tx.Add(&ledger.RunAgreed{Terms: terms})
-			}
-			if tx.Run.Hold == nil {
-				sched.Resume(tx, how.AllowRed)
-			} else if how.AllowRed {
-				tx.Add(&ledger.RunAllowedRed{})
-			}
+			agree(tx, terms, how.AllowRed)
 		}
 		return addWork(tx)
 	})
+}
+
+// agree makes terms those under which the run builds.
+func agree(tx *ledger.Tx, terms ledger.Terms, allowRed bool) {
+	if !sameTerms(tx.Run.Terms, terms) {
+		tx.Add(&ledger.RunAgreed{Terms: terms})
+	}
+	if tx.Run.Hold == nil {
+		sched.Resume(tx, allowRed)
+	} else if allowRed {
+		tx.Add(&ledger.RunAllowedRed{})
+	}
 }
 
 func (s *Sheet) approveTickets(tx *ledger.Tx) error {
@@ -123,22 +128,6 @@ func budgetAfter(run *ledger.Run, configured config.Budget) config.Budget {
 		return run.Budget
 	}
 	return configured
-}
-
-const (
-	requestKey = "leave" // as journals have it
-	yes, no    = "yes", "no"
-)
-
-// Request returns the first question of a workflow that another program has asked for. Record it in the
-// same journal line as the workflow's start, so that no scheduler has reason to start before the answer.
-func Request(workflow, question string) *ledger.FlowAsked {
-	return &ledger.FlowAsked{Flow: workflow, Question: ledger.Question{Key: requestKey, Text: question, Choices: []string{no, yes}, Yes: yes}}
-}
-
-// Granted reports whether the user has agreed to a workflow's terms: by starting it, or by answering yes to its Request.
-func Granted(f *ledger.Flow) bool {
-	return len(f.Questions) == 0 || f.Questions[0].Key != requestKey || f.Questions[0].Answer == yes
 }
 
 // Consent lets foreman call agents that bill another account, in this repository, from now on.

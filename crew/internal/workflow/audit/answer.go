@@ -24,6 +24,9 @@ type answer struct {
 	Findings     []finding         `yaml:"findings"`
 	Sound        []verify.Citation `yaml:"sound"`
 	Doubts       verify.Lines      `yaml:"doubts"`
+
+	reader tickets.Seat // who read it second, and passed it
+	notes  []string     // what that reader remarked, or could not check
 }
 
 // finding is an established defect.
@@ -64,7 +67,7 @@ func read(reply string, fix bool, file func(path string) ([]byte, error)) (a ans
 	for i, f := range a.Findings {
 		if blank(f.Title) || blank(f.Detail) || len(f.Citations) == 0 {
 			faults = append(faults, fmt.Sprintf("finding %d needs a `title`, a `detail` and at least one citation", i+1))
-		} else if _, err := f.ticket("fix"); fix && err != nil {
+		} else if _, err := f.ticket("fix", Output{}); fix && err != nil {
 			faults = append(faults, fmt.Sprintf("finding %d needs a `fix` and a `write_set` of paths: %v", i+1, err))
 		} else if fix && blank(f.Fix) {
 			faults = append(faults, fmt.Sprintf("finding %d needs a `fix` and a `write_set` of paths", i+1))
@@ -74,8 +77,9 @@ func read(reply string, fix bool, file func(path string) ([]byte, error)) (a ans
 	return a, append(faults, untrue...), err
 }
 
-// ticket proposes the finding's fix. With no write set it may change the files that are cited.
-func (f finding) ticket(id string) (tickets.Ticket, error) {
+// ticket proposes the finding's fix. With no write set it may change the files that are cited. It also
+// records its change in the report, so that the two are checked together, and land together.
+func (f finding) ticket(id string, report Output) (tickets.Ticket, error) {
 	d := tickets.Draft{
 		ID: id, Title: text.Clip("Fix: "+text.Line(f.Title), 72), WriteSet: slices.Clone(f.WriteSet), Task: f.Detail, ExpectedOutcome: f.Fix,
 		Constraints: "First confirm the defect. If it is not there, change nothing and answer BLOCKED with what you saw.",
@@ -86,6 +90,11 @@ func (f finding) ticket(id string) (tickets.Ticket, error) {
 			d.WriteSet = append(d.WriteSet, "`"+c.Path+"`")
 		}
 	}
+	if report.Report != "" {
+		d.After, d.WriteSet = []string{report.Ticket}, append(d.WriteSet, report.Report)
+		d.ExpectedOutcome += fmt.Sprintf("\n\nIn %s, the line %q is replaced by a paragraph that opens with \"Change made:\". "+
+			"It says truly what this ticket changed, and which test shows it. The rest of that file stays byte for byte.", report.Report, proposedLine(id))
+	}
 	return d.Ticket()
 }
 
@@ -95,3 +104,5 @@ func place(c verify.Citation) string {
 	}
 	return fmt.Sprintf("%s:%d-%d", c.Path, c.StartLine, c.EndLine)
 }
+
+func proposedLine(ticket string) string { return "Ticket " + ticket + " was proposed for it." }

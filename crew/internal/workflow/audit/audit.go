@@ -17,9 +17,11 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/prompt"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/crew/internal/workflow/flow"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify"
 )
@@ -45,6 +47,12 @@ var prompts = prompt.NewSet(files)
 type Input struct {
 	Scope string `json:"scope"`
 	Fix   bool   `json:"fix,omitempty"`
+
+	Material string `json:"material,omitempty"` // came with the scope, and is not the user's word
+
+	// Unapproved makes the audit wait for the user's approval, and only then set Budget.
+	Unapproved bool           `json:"unapproved,omitempty"`
+	Budget     *config.Budget `json:"budget,omitempty"`
 }
 
 // Output is what came of an audit. Without a report it holds only the reason.
@@ -90,6 +98,11 @@ func stopf(code ledger.Code, format string, args ...any) error {
 }
 
 func conduct(f *flow.Flow, in Input, out *Output) (summary string, err error) {
+	if in.Unapproved {
+		if err := approval.Await(f, in.Budget); err != nil {
+			return "", err
+		}
+	}
 	commit, err := flow.Record(f, "commit", func(tx *ledger.Tx) (string, error) { return tx.Run.Tip, nil })
 	if err != nil {
 		return "", err
@@ -126,7 +139,7 @@ func conduct(f *flow.Flow, in Input, out *Output) (summary string, err error) {
 		text.Count(len(found.Findings), "defect"), commit, strings.Join(out.Evidence.Findings, "\n- "), where)
 }
 
-// investigate returns the first answer that has no fault.
+// investigate returns the first answer in which neither the code nor the second reader finds a fault.
 func investigate(f *flow.Flow, in Input, commit string) (answer, tickets.Seat, error) {
 	brief := struct {
 		Input
@@ -158,6 +171,9 @@ func investigate(f *flow.Flow, in Input, commit string) (answer, tickets.Seat, e
 				"The auditor could not finish, and no report was written. Audit again with a scope that settles this:\n%s", text.Clip(last.Reply, 2000))
 		}
 		found, faults, err := read(last.Reply, in.Fix, func(path string) ([]byte, error) { return f.Site.Repo.Show(f.Context(), commit, path) })
+		if err == nil && len(faults) == 0 {
+			faults, err = secondReading(f, in, commit, n, last, &found)
+		}
 		if err != nil || len(faults) == 0 {
 			return found, last.Seat, err
 		}
@@ -175,19 +191,22 @@ type written struct {
 
 // deliver commits the report, sends it to the checks, and proposes the fixes.
 func deliver(f *flow.Flow, in Input, commit string, found answer, seat tickets.Seat, out *Output) error {
-	var fixes []tickets.Ticket
 	for i := 0; in.Fix && i < len(found.Findings); i++ {
-		t, err := found.Findings[i].ticket(fmt.Sprintf("%s-fix-%d", f.ID, i+1))
-		if err != nil {
-			return err
-		}
-		fixes, out.Proposed = append(fixes, t), append(out.Proposed, t.ID)
+		out.Proposed = append(out.Proposed, fmt.Sprintf("%s-fix-%d", f.ID, i+1))
 	}
 	w, err := flow.Remember(f, "report", func() (written, error) { return write(f, in, commit, found, out.Proposed) })
 	if err != nil {
 		return err
 	}
 	*out = w.Output
+	var fixes []tickets.Ticket
+	for i, id := range out.Proposed {
+		t, err := found.Findings[i].ticket(id, *out)
+		if err != nil {
+			return err
+		}
+		fixes = append(fixes, t)
+	}
 	report, err := tickets.Draft{
 		ID: out.Ticket, Title: "Add an audit report", WriteSet: []string{out.Report}, Verify: tickets.Blind, Revise: tickets.ReviseNever,
 		Task: "Record the audit of: " + text.Clip(text.Line(in.Scope), 2000),

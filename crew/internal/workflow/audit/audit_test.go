@@ -45,7 +45,7 @@ func TestTheReportHoldsWhatWasChecked(t *testing.T) {
 	if err != nil || len(faults) > 0 {
 		t.Fatal(faults, err)
 	}
-	if fix, err := a.Findings[0].ticket("fix"); err != nil || len(fix.WriteSet) != 1 || !fix.WriteSet.Covers("app/[id], x.go") {
+	if fix, err := a.Findings[0].ticket("fix", Output{}); err != nil || len(fix.WriteSet) != 1 || !fix.WriteSet.Covers("app/[id], x.go") {
 		t.Error(fix.WriteSet, err)
 	}
 	commit := strings.Repeat("a", 40)

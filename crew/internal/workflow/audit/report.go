@@ -68,7 +68,7 @@ func newReport(scope, commit string, a answer, fixes []string, o redact.Options)
 			r.add("Proposed change: " + markdown(r.clean(f.Fix)))
 		}
 		if i < len(fixes) {
-			r.add("Ticket " + fixes[i] + " was proposed for it.")
+			r.add(proposedLine(fixes[i]))
 		}
 	}
 	if len(a.Sound) > 0 {
@@ -84,7 +84,10 @@ func newReport(scope, commit string, a answer, fixes []string, o redact.Options)
 		r.add(strings.Join(items, "\n"))
 	}
 	r.section("Verification", verification)
-	r.add("A model wrote the findings. foreman compared every cited line, byte for byte, with the audited commit.")
+	if len(a.notes) > 0 {
+		r.section("The second reader's notes", r.clean(strings.Join(a.notes, "\n\n")))
+	}
+	r.add("A model wrote the findings, and a second reader (" + markdown(a.reader.Agent) + ") passed them. foreman compared every cited line, byte for byte, with the audited commit.")
 	return r
 }
 

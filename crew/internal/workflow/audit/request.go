@@ -43,6 +43,22 @@ func Start(ctx context.Context, c *client.Client, s *approval.Sheet, how approva
 	return id, false, err
 }
 
+// RequestApproval records an audit that another program, named by source, has proposed, and returns its id.
+func RequestApproval(ctx context.Context, c *client.Client, scope, material, source string) (id string, err error) {
+	s, err := approval.ForWorkflow(ctx, c, true)
+	if err != nil {
+		return "", err
+	}
+	in := Input{Scope: scope, Material: material, Unapproved: true, Budget: &s.Budget}
+	if strings.TrimSpace(scope) == "" {
+		return "", in.Err()
+	}
+	if err := s.Staffed(c, role); err != nil {
+		return "", err
+	}
+	return approval.Ask(ctx, c, s, approval.Request{Question: "Audit this, and commit the report on the run branch?", Source: source, Goal: scope, Material: material}, Kind(), in)
+}
+
 // present adds the audit's JSON, and what was redacted in its report.
 func present(_ *ledger.Run, f *ledger.Flow, r flow.Result, _ string) flow.Result {
 	if f.End == nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/engine/prompt"
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/crew/internal/workflow/flow"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -99,7 +100,7 @@ type planner struct {
 
 func run(f *flow.Flow, in Input) (end flow.End[Output], err error) {
 	if in.Unapproved {
-		if err := awaitApproval(f, in); err != nil {
+		if err := approval.Await(f, in.Budget); err != nil {
 			return end, err
 		}
 	}

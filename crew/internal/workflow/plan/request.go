@@ -14,10 +14,7 @@ import (
 	"github.com/foreman/foreman/tickets"
 )
 
-const (
-	maxGoal     = 1 << 20
-	maxMaterial = 64 << 10
-)
+const maxGoal = 1 << 20
 
 // Request asks the lead for tickets: for a goal, for a spec, or in place of its last ones.
 type Request struct {
@@ -46,6 +43,20 @@ func Start(ctx context.Context, c *client.Client, s *approval.Sheet, r Request) 
 	}
 	id, err = approval.Start(ctx, c, s, approval.Options{}, Kind(), title, in)
 	return id, false, err
+}
+
+// RequestApproval records a plan for a goal that another program, named by source, has proposed, and returns its id.
+func RequestApproval(ctx context.Context, c *client.Client, goal, material, source string) (id string, err error) {
+	s, err := approval.ForWorkflow(ctx, c, false)
+	if err != nil {
+		return "", err
+	}
+	in, _, err := Request{Goal: goal}.input(c, s)
+	if err != nil {
+		return "", err
+	}
+	in.Unapproved, in.Budget, in.Source, in.Material = true, &s.Budget, source, material
+	return approval.Ask(ctx, c, s, approval.Request{Question: "Let the lead plan this?", Source: source, Goal: goal, Material: material}, Kind(), in)
 }
 
 func (r Request) input(c *client.Client, s *approval.Sheet) (in Input, title string, err error) {
