@@ -84,6 +84,12 @@ type Workspace interface {
 // ErrNoLease says that an owner has no workspace, or no longer has this one.
 var ErrNoLease = errors.New("the worktree is no longer leased to this owner")
 
+// Leak is the error of a command that was not started, because it would test the user's
+// checkout or change their tools. Its first line is the cause, and the rest the cure.
+type Leak string
+
+func (l Leak) Error() string { return string(l) }
+
 // Claim says whose workspace is meant.
 type Claim struct {
 	Owner string

@@ -137,7 +137,9 @@ func (e *executor) runProgram(name string, kind runner.Kind, build func(site.Env
 	if err == nil {
 		err = e.cutShort(exit)
 	}
-	switch {
+	switch leak, leaks := errors.AsType[runner.Leak](err); {
+	case leaks:
+		err = faultf(ledger.TestsCheckout, "%s", leak)
 	case err != nil:
 	case exit.End == runner.NotStarted:
 		err = fmt.Errorf("cannot run the %s command: %s", kind, exit.Detail)

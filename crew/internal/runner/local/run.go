@@ -20,7 +20,7 @@ func (w *workspace) Run(ctx context.Context, s runner.Step, command func() (runn
 	exit, err := step.Run(ctx, string(s), func() (step.Spec, error) {
 		c, err := command()
 		if err == nil {
-			c.Env, err = tree.Enter(ctx, s, c)
+			c, err = tree.Enter(ctx, s, c)
 		}
 		return step.Spec{
 			Argv: c.Argv, Dir: w.Dir, Env: c.Env, Stdin: c.Stdin, Merge: c.Kind != runner.Agent,
@@ -39,7 +39,7 @@ func (w *workspace) Run(ctx context.Context, s runner.Step, command func() (runn
 
 func (w *workspace) Terminal(c runner.Command) *exec.Cmd {
 	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
-	env, err := w.isolated().Enter(context.Background(), "", c)
-	cmd.Dir, cmd.Env, cmd.Err = w.Dir, append(env, "PWD="+w.Dir), errors.Join(cmd.Err, err)
+	c, err := w.isolated().Enter(context.Background(), "", c)
+	cmd.Dir, cmd.Env, cmd.Err = w.Dir, append(c.Env, "PWD="+w.Dir), errors.Join(cmd.Err, err)
 	return cmd
 }

@@ -1,6 +1,6 @@
 // Package isolate keeps the commands in a worktree apart from the user's checkout, so that
 // a gate tests the tree that it was given, and nothing changes the user's hooks, config or
-// Python environment. It needs no sandbox, and works the same way on Linux and macOS.
+// Python environment. It needs no sandbox: bubblewrap only lets a few more gates run.
 package isolate
 
 import (
@@ -23,17 +23,21 @@ type Worktree struct {
 	Lease    string // the lease's token
 }
 
-// Enter readies the worktree for a step that has not started, and returns the step's environment. A visit has no step.
-func (w Worktree) Enter(ctx context.Context, s runner.Step, c runner.Command) ([]string, error) {
+// Enter readies the worktree for a step that has not started, and returns the command as it must run there. A visit has no step.
+func (w Worktree) Enter(ctx context.Context, s runner.Step, c runner.Command) (runner.Command, error) {
 	layer, err := w.python(ctx, c)
 	if err != nil {
-		return nil, err
+		return c, err
 	}
 	m := w.mover()
 	env, missing := m.environment(c, layer)
-	env = layer.activate(env, m)
+	c.Env = layer.activate(env, m)
 	if !ofProject(c.Kind) { // an agent's sandbox keeps it out of the git directory, and the user may do as they like
-		return env, w.Repo.Unshield(w.Dir)
+		return c, w.Repo.Unshield(w.Dir)
+	}
+	argv, err := w.guard(ctx, c, m)
+	if err != nil {
+		return c, err
 	}
 	if len(missing) > 0 {
 		hints := "\n[foreman points your variables at the worktree, which lacks " + strings.Join(missing, ", ") + ". " +
@@ -47,7 +51,8 @@ func (w Worktree) Enter(ctx context.Context, s runner.Step, c runner.Command) ([
 	if c.Kind == runner.Hook { // what a gate has set, such as user.name, must not reach a commit
 		private += "-commit"
 	}
-	return env, errors.Join(err, os.MkdirAll(w.Private, 0o700), os.WriteFile(w.enteredFile(), []byte(s), 0o600),
+	c.Argv = argv
+	return c, errors.Join(err, os.MkdirAll(w.Private, 0o700), os.WriteFile(w.enteredFile(), []byte(s), 0o600),
 		w.Repo.In(w.Checkout).Shield(ctx, w.Dir, private, c.Kind == runner.Hook))
 }
 
