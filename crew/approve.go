@@ -2,6 +2,7 @@ package crew
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/service/approval"
@@ -45,6 +46,13 @@ type Fact struct {
 type Approval struct {
 	OneAtATime bool // a crew of one, which is cheaper
 	AllowRed   bool // gates that are red on the baseline become advisory
+	ShareAll   bool // no ticket waits for another's paths, for the rest of the run
+	AutoWiden  bool // as widen: auto, for the rest of the run
+}
+
+// Offers says what choosing each option of an Approval would gain. One is empty if it is in force already, or would gain nothing.
+type Offers struct {
+	ShareAll, AutoWiden string
 }
 
 // Sheet returns what approving those tickets would cover, or all that are proposed.
@@ -69,6 +77,24 @@ func (c *Crew) WorkflowSheet(ctx context.Context, builds bool) (*Sheet, error) {
 // FactsUnder returns the facts as they will hold if the sheet is approved in that way.
 func (s *Sheet) FactsUnder(how Approval) []Fact {
 	return exportFacts(s.internal().FactsUnder(approval.Options(how)))
+}
+
+// WavesUnder returns the waves as they will be if the sheet is approved in that way.
+func (s *Sheet) WavesUnder(how Approval) [][]string {
+	if made := s.made.WavesUnder(approval.Options(how)); how.ShareAll && made != nil {
+		return made
+	}
+	return s.Waves
+}
+
+// WarningsUnder returns the warnings that still hold if the sheet is approved in that way.
+func (s *Sheet) WarningsUnder(how Approval) []string {
+	return slices.DeleteFunc(slices.Clone(s.Warnings), func(w string) bool { return s.made.Moot(w, approval.Options(how)) })
+}
+
+// OffersUnder returns the offers that are left if the sheet is approved in that way.
+func (s *Sheet) OffersUnder(how Approval) Offers {
+	return Offers(s.made.OffersUnder(approval.Options(how)))
 }
 
 // Err returns the refusal that approving the sheet would meet, or nil.

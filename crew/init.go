@@ -11,12 +11,13 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/repo/pagesync"
+	"github.com/foreman/foreman/crew/internal/repo/project"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/tickets/config"
 )
 
 // Init writes the checkout's config, with comments, and returns its path and the
-// gates, setup and copy that it proposes. A config that is there already is never replaced.
+// settings that it proposes. A config that is there already is never replaced.
 func (c *Crew) Init(ctx context.Context) (path string, proposed config.Config, err error) {
 	if err := c.mayRequest(); err != nil {
 		return "", proposed, err
@@ -43,6 +44,8 @@ func (c *Crew) Init(ctx context.Context) (path string, proposed config.Config, e
 			proposed.Copy = found.Copy
 		}
 	}
+	files, _ := c.site.Repo.In(c.Root()).Files(ctx, "HEAD") // none before the first commit
+	proposed.Shared, proposed.Regenerate = project.Sharing(files)
 	if err := pagesync.Ensure(c.Root()); err != nil {
 		return "", proposed, err
 	}

@@ -200,4 +200,8 @@ type Result struct {
 
 	// An integration or a revert: the commit made for each of the job's picks.
 	Picks []Pick `json:"picks,omitempty"`
+
+	// An integration.
+	Combined []string `json:"combined,omitempty"` // shared files in which both changes were kept, and generated ones that were remade
+	Culprit  string   `json:"culprit,omitempty"`  // with Conflict, in a batch: the ticket whose change did not merge
 }

@@ -4,7 +4,10 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode"
 	"unique"
+
+	"github.com/foreman/foreman/tickets"
 )
 
 // Reason says why something stopped or waits, and what the user can do next.
@@ -97,6 +100,27 @@ type Action struct {
 	Then  bool   `json:"then,omitempty"`  // it follows the action before it, and is no alternative to that one
 
 	Question string `json:"question,omitempty"` // what the lead asks, if a tell is to answer that
+	Paths    string `json:"paths,omitempty"`    // what a widen is to add, if that is known, as a write set on one line
+}
+
+// PathList returns the paths that a widen is to add.
+func (a Action) PathList() []string {
+	paths, _ := tickets.ParseWriteSet(a.Paths) // it was written from a write set
+	return paths
+}
+
+// shellWord returns a path as one word that no shell expands and no command takes for a flag.
+func shellWord(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_./@+-", r)
+	}
+	if strings.ContainsFunc(path, special) {
+		return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	}
+	return path
 }
 
 // ActionKind is the name of the command that carries out an action.
@@ -149,7 +173,12 @@ func (a Action) Command() string {
 	case ActionAdd:
 		words = append(words, "FILE")
 	case ActionWiden:
-		words = append(words, "PATH")
+		if a.Paths == "" {
+			words = append(words, "PATH")
+		}
+		for _, path := range a.PathList() {
+			words = append(words, shellWord(path))
+		}
 	default:
 	}
 	return strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), " ")

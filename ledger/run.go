@@ -56,6 +56,10 @@ type Terms struct {
 	Agents []Agent       `json:"agents,omitempty"`
 	Hooks  string        `json:"hooks,omitempty"` // a digest of the commit hooks outside the tracked tree
 	Pod    string        `json:"pod,omitempty"`   // the text of the config's pod template
+
+	// What the user chose on a fan-out, over the config. Read these through Shared and Widening.
+	ShareAll  bool `json:"share_all,omitempty"`
+	WidenAuto bool `json:"widen_auto,omitempty"`
 }
 
 // Agent returns the approved agent of that name.

@@ -47,7 +47,8 @@ type Ticket struct {
 	State  State
 	Reason Reason // why it is parked, failed or cancelled
 	Since  time.Time
-	Holds  bool // its paths
+	Holds  bool             // its paths
+	Taken  tickets.WriteSet // what it added to its write set without the user
 
 	Level     tickets.Class // the class that takes it now: never below the ticket's own
 	CountFrom int           // attempts before this index no longer count against it
@@ -65,6 +66,9 @@ type Origin struct {
 	Source string `json:"source,omitempty"` // the file or client that proposed it
 	Flow   string `json:"flow,omitempty"`   // the workflow that proposed it
 	Loop   *Loop  `json:"loop,omitempty"`
+
+	// Untrusted says that its text quotes a stranger, such as the author of an issue. It then takes no path by itself.
+	Untrusted bool `json:"untrusted,omitempty"`
 }
 
 // Loop replaces the retry table with a fixed builder, panel and number of rounds.

@@ -25,9 +25,11 @@ func (e *TicketProposed) apply(r *Run) error {
 		r.tickets[strings.ToLower(e.Ticket.ID)] = len(r.Tickets)
 		r.Tickets = append(r.Tickets, t)
 	}
+	untrusted := t.Untrusted || e.Origin.Untrusted
 	if t.Filed == nil || e.Origin.Flow != "" {
 		t.Origin = e.Origin
 	}
+	t.Untrusted = untrusted
 	t.Filed = &e.Ticket
 	if t.State == Proposed {
 		t.adopt(e.Ticket)
@@ -126,10 +128,16 @@ func (e *TicketMoved) apply(r *Run) error {
 type TicketWidened struct {
 	Ticket string           `json:"ticket"`
 	Paths  tickets.WriteSet `json:"paths"`
+	Auto   bool             `json:"auto,omitempty"` // the user was not asked
 }
 
 func (e *TicketWidened) apply(r *Run) error {
-	return r.onTicket(e.Ticket, func(t *Ticket) { t.WriteSet = slices.Concat(t.WriteSet, e.Paths) })
+	return r.onTicket(e.Ticket, func(t *Ticket) {
+		t.WriteSet = slices.Concat(t.WriteSet, e.Paths)
+		if e.Auto {
+			t.Taken = slices.Concat(t.Taken, e.Paths)
+		}
+	})
 }
 
 // TicketRaised moves a ticket to a higher class.

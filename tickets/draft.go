@@ -25,6 +25,7 @@ type Draft struct {
 	Seat     string       `json:"seat,omitempty"      yaml:"seat,omitempty"`
 	After    []string     `json:"after,omitempty"     yaml:"after,omitempty"`
 	WriteSet []string     `json:"write_set,omitempty" yaml:"write_set,omitempty"`
+	Shared   bool         `json:"shared,omitempty"    yaml:"shared,omitempty"`
 	Gates    []string     `json:"gates,omitempty"     yaml:"gates,omitempty"`
 	Attach   []string     `json:"attach,omitempty"    yaml:"attach,omitempty"`
 	Commit   string       `json:"commit,omitempty"    yaml:"commit,omitempty"`

@@ -152,21 +152,21 @@ func Waves(ts []Ticket) [][]string {
 	var held []*index // by wave
 	waveOf := make([]int, len(ts))
 	for _, i := range order {
-		wave, stems := 0, ts[i].WriteSet.stems(nil)
+		wave, shapes := 0, ts[i].Held(nil).shapes(nil)
 		for _, j := range g[i] {
 			wave = min(max(wave, waveOf[j]+1), len(held))
 		}
 		for ; wave < len(held); wave++ {
-			k := slices.IndexFunc(stems, held[wave].meets)
+			k := slices.IndexFunc(shapes, held[wave].meets)
 			if k < 0 {
 				break
 			}
-			stems[0], stems[k] = stems[k], stems[0] // it will probably meet the next wave too
+			shapes[0], shapes[k] = shapes[k], shapes[0] // it will probably meet the next wave too
 		}
 		if wave == len(held) {
 			held = append(held, &index{})
 		}
-		held[wave].add(stems)
+		held[wave].add(shapes)
 		waveOf[i] = wave
 	}
 	waves := make([][]string, len(held))

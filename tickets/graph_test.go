@@ -76,7 +76,7 @@ func TestWarnings(t *testing.T) {
 	if strings.Count(got, "\n") != 1 || !strings.Contains(got, "B may change web/package.json but not its lockfile pnpm-lock.yaml") || !strings.Contains(got, "serial: A and B") {
 		t.Error(got)
 	}
-	if got := Warnings([]Ticket{node("A", "a.txt"), node("B", "b.txt **/*.go")}, exists); len(got) != 1 || !strings.Contains(got[0], "a.txt and **/*.go") {
+	if got := Warnings([]Ticket{node("A", "a.go"), node("B", "b.txt **/*.go")}, exists); len(got) != 1 || !strings.Contains(got[0], "a.go and **/*.go") {
 		t.Errorf("the wide pattern is not named: %q", got)
 	}
 	if got := Warnings([]Ticket{node("A", "x"), node("B", "x", "A")}, exists); got != nil {

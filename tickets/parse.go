@@ -103,6 +103,9 @@ func (t Ticket) Markdown() string {
 		b.WriteString("# The WRITE SET section below is out of date. This list counts instead.\n")
 		fmt.Fprintf(&b, "%s: %s\n", overrideKey, form.List(t.WriteSet.quoted()))
 	}
+	if t.Shared {
+		b.WriteString("shared: true\n")
+	}
 	putList("gates", t.Gates)
 	putList("attach", t.Attach)
 	put("commit", t.Commit)

@@ -135,7 +135,8 @@ func dropStop(s string) string {
 	return s
 }
 
-// dropNote drops a closing remark in parentheses that follows a space.
+// dropNote drops a closing remark in parentheses. With no space before it, it must plainly be one:
+// parentheses are also part of names, as in app/(shop).
 func dropNote(s string) string {
 	depth := 0
 	for i := len(s) - 1; i > 0 && strings.HasSuffix(s, ")"); i-- {
@@ -146,13 +147,19 @@ func dropNote(s string) string {
 			depth--
 		}
 		if depth == 0 {
-			if rest := strings.TrimRightFunc(s[:i], unicode.IsSpace); len(rest) < i {
+			if rest := strings.TrimRightFunc(s[:i], unicode.IsSpace); len(rest) < i || isNote(rest, s[i+1:len(s)-1]) {
 				return rest
 			}
 			break
 		}
 	}
 	return s
+}
+
+func isNote(name, remark string) bool {
+	first, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(remark, ",", " ")), " ")
+	return !strings.HasSuffix(name, "/") && (namesFile(name) || strings.ContainsAny(name[len(name)-1:], "`*}") ||
+		slices.Contains(strings.Fields("new add added create created edit edited modify modified update updated delete deleted existing"), first))
 }
 
 // isProse tells "a.go and its tests" from "docs/my notes.md".

@@ -27,7 +27,7 @@ type reader struct {
 }
 
 func frontKeys() []string {
-	return []string{"id", "title", "kind", "class", "seat", "after", "write_set", "gates", "attach", "commit", "network", "verify", "revise"}
+	return []string{"id", "title", "kind", "class", "seat", "after", "write_set", "shared", "gates", "attach", "commit", "network", "verify", "revise"}
 }
 
 func (r *reader) fail(key, format string, args ...any) {
@@ -58,6 +58,8 @@ func (r *reader) read(root form.Value, keys []string) {
 				e := entry{text: item.Text(), line: item.Line(), bare: !item.IsQuoted()}
 				r.WriteSet, r.entries = append(r.WriteSet, e.text), append(r.entries, e)
 			}
+		case "shared":
+			r.Shared = v.Bool()
 		case "gates":
 			r.Gates = v.Commands()
 		case "attach":
@@ -111,6 +113,7 @@ func (r *reader) ticket(body string, sections []section, w WriteSet) (Ticket, er
 		Class:    cmp.Or(word(r, "class", r.Class, classes...), Workhorse),
 		After:    r.after(),
 		WriteSet: w,
+		Shared:   r.Shared,
 		Commit:   strings.TrimSpace(text.Plain(r.Commit)),
 		Network:  r.Network,
 		Verify:   word(r, "verify", r.Verify, Blind, Panel),

@@ -47,6 +47,9 @@ type Ticket struct {
 	Attach   []string `json:"attach,omitempty"`
 	Commit   string   `json:"commit,omitempty"`
 
+	// Shared says that it holds none of its paths, so it waits for no other ticket and none waits for it.
+	Shared bool `json:"shared,omitempty"`
+
 	// Network, Verify and Revise override the config when they are set.
 	Network *bool        `json:"network,omitempty"`
 	Verify  Verification `json:"verify,omitempty"`
@@ -73,5 +76,5 @@ func (t Ticket) Equal(o Ticket) bool {
 		slices.Equal(t.After, o.After) && slices.Equal(t.WriteSet, o.WriteSet) &&
 		slices.Equal(t.Gates, o.Gates) && slices.Equal(t.Attach, o.Attach) && t.Commit == o.Commit &&
 		(t.Network == nil) == (o.Network == nil) && (t.Network == nil || *t.Network == *o.Network) &&
-		t.Verify == o.Verify && t.Revise == o.Revise && t.Body == o.Body
+		t.Shared == o.Shared && t.Verify == o.Verify && t.Revise == o.Revise && t.Body == o.Body
 }

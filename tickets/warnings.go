@@ -21,15 +21,23 @@ var lockfiles = []struct{ manifest, locks string }{
 // Warnings lists what is legal in a plan but probably not meant. exists reports
 // whether the repository has a path, given from its root.
 func Warnings(ts []Ticket, exists func(path string) bool) []string {
+	return WriteSet(nil).Warnings(ts, exists)
+}
+
+// Warnings is the function of that name for a run that shares the paths in w.
+func (w WriteSet) Warnings(ts []Ticket, exists func(path string) bool) []string {
 	var out []string
 	for _, t := range ts {
 		for _, pattern := range t.WriteSet {
+			if strings.HasSuffix(pattern, ")") && !exists(pattern) {
+				out = append(out, fmt.Sprintf("%s may change %s, which is read as one path; if the parentheses hold a note, put a space before them", t.ID, pattern))
+			}
 			if lock := lockfileOf(pattern, exists); lock != "" && !t.WriteSet.Covers(lock) {
 				out = append(out, fmt.Sprintf("%s may change %s but not its lockfile %s; add that to its write set if dependencies change", t.ID, pattern, lock))
 			}
 		}
 	}
-	if warning := serial(ts); warning != "" {
+	if warning := serial(w.unshared(ts)); warning != "" {
 		out = append(out, warning)
 	}
 	return out
@@ -73,7 +81,7 @@ func serial(ts []Ticket) string {
 					if other, _ := second.Overlap(WriteSet{pattern}); other != pattern {
 						pattern += " and " + other
 					}
-					return fmt.Sprintf("overlap makes the plan serial: %s and %s could run together but for %s; narrow the write sets", b, a, pattern)
+					return fmt.Sprintf("overlap makes the plan serial: %s and %s could run together but for %s; narrow the write sets, or list that under shared in the config", b, a, pattern)
 				}
 			}
 		}

@@ -24,16 +24,20 @@ func TestMain(m *testing.M) {
 
 func TestParseWriteSet(t *testing.T) {
 	for in, want := range map[string]WriteSet{
-		"./a//b/":               {"a/b"},
-		".":                     {"**"},
-		"{a,b{1, 2}}.go":        {"a.go", "b1.go", "b2.go"},
-		"a.go, b.go; a.go":      {"a.go", "b.go"},
-		"a.go (new, small)":     {"a.go"},
-		"app/(shop)/[id]/x.tsx": {"app/(shop)/[id]/x.tsx"},
-		"{{name}}/x":            {"{{name}}/x"},
-		"my docs":               {"my docs"},
-		"`Smith, J (1)`":        {"Smith, J (1)"},
-		"—":                     nil,
+		"./a//b/":                  {"a/b"},
+		".":                        {"**"},
+		"{a,b{1, 2}}.go":           {"a.go", "b1.go", "b2.go"},
+		"a.go, b.go; a.go":         {"a.go", "b.go"},
+		"a.go (new, small)":        {"a.go"},
+		"a.txt(new), T(New file)":  {"a.txt", "T"},
+		"`a b`(tests), *.go(all)":  {"a b", "*.go"},
+		"app/(new), f(x), a(1).md": {"app/(new)", "f(x)", "a(1).md"},
+		"`a.txt(new)`":             {"a.txt(new)"},
+		"app/(shop)/[id]/x.tsx":    {"app/(shop)/[id]/x.tsx"},
+		"{{name}}/x":               {"{{name}}/x"},
+		"my docs":                  {"my docs"},
+		"`Smith, J (1)`":           {"Smith, J (1)"},
+		"—":                        nil,
 	} {
 		got, err := ParseWriteSet(in)
 		if err != nil || !slices.Equal(got, want) {
@@ -128,12 +132,12 @@ func TestOverlapAgainstBruteForce(t *testing.T) {
 }
 
 func TestIndexAgreesWithPairs(t *testing.T) {
-	gen := patternGen("a", "b", "c", "ab", "a*", "*b", "c*c", "**")
+	gen := patternGen("a", "b", "c", "ab", "a*", "*b", "c*c", "**", "a.go", "*.go", "*.md")
 	rapid.Check(t, func(t *rapid.T) {
 		w, p := WriteSet(rapid.SliceOfN(gen, 0, 5).Draw(t, "set")), gen.Draw(t, "pattern")
 		var x index
-		x.add(w.stems(nil))
-		if _, want := w.Overlap(WriteSet{p}); x.meets(stem(p)) != want {
+		x.add(w.shapes(nil))
+		if _, want := w.Overlap(WriteSet{p}); x.meets(shapeOf(p)) != want {
 			t.Fatalf("the index disagrees; pairs say %v", want)
 		}
 	})

@@ -147,7 +147,7 @@ func (d *fanout) draw(m *model) []string {
 		for i := max(d.entry().From-d.First(), 0); i < min(d.entry().To-d.First(), len(lines)); i++ {
 			lines[i] = m.theme.On(theme.Selected, theme.Fit(m.theme.Paint(theme.Focus, "▌")+lines[i][1:], d.paper.Width))
 		}
-		title = fmt.Sprintf("Fan-out: %s in %s", text.Count(len(d.sheet.Tickets), "ticket"), text.Count(len(d.sheet.Waves), "wave"))
+		title = fmt.Sprintf("Fan-out: %s in %s", text.Count(len(d.sheet.Tickets), "ticket"), text.Count(len(d.sheet.WavesUnder(d.how)), "wave"))
 	} else if d.start != nil {
 		title = "Before the lead starts"
 	}

@@ -257,6 +257,8 @@ func sheetKeys() []binding {
 			unless(entry, only(planned, "no lead made this plan")).footer(8, "tell the lead"),
 		on(approving, "o", "one ticket at a time, which is cheaper", func(m *model) { m.fanout().toggle(&m.fanout().how.OneAtATime) }).
 			unless(entry).footer(7, "one at a time"),
+		on(approving, "S", "share every path, so that no ticket waits for another's", func(m *model) { m.fanout().toggle(&m.fanout().how.ShareAll) }).unless(entry),
+		on(approving, "w", "let tickets take paths that nobody holds", func(m *model) { m.fanout().toggle(&m.fanout().how.AutoWiden) }).unless(entry),
 		on(approving, "r", "allow gates that are red on the baseline, as advisory", func(m *model) { m.fanout().toggle(&m.fanout().how.AllowRed) }).unless(entry),
 		on(approving, "T", "approve the tickets to do by hand, with no agent", (*model).approveByHand).unless(ready, entry).footer(3, "do by hand").
 			when(func(m *model) bool { return len(m.fanout().sheet.Problems) > 0 }),

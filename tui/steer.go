@@ -136,6 +136,11 @@ func (m *model) accept() {
 // widen adds the stray path under the diff's cursor, or else all of them. With none, it asks which.
 func (m *model) widen() {
 	id, paths := m.row().ID, m.row().Outside(m.live)
+	if t := m.row().Ticket; t != nil && len(paths) == 0 {
+		for _, a := range t.Reason.Next() { // the worker may have asked for some
+			paths = append(paths, a.PathList()...)
+		}
+	}
 	if m.tab == diffTab && m.inPane && m.review.Place().Outside != "" {
 		paths = []string{m.review.Place().Outside}
 	}

@@ -23,6 +23,7 @@ type part string
 const (
 	quick    part = "quick"    // work for a second
 	steady   part = "steady"   // work for workTime
+	replay   part = "replay"   // make a real commit's change, in workTime
 	silent   part = "silent"   // wait
 	chatty   part = "chatty"   // write 100 events a second
 	flood    part = "flood"    // write floodBytes, then wait
@@ -83,6 +84,11 @@ func play(args []string) error {
 }
 
 func work(part part, began time.Time) error {
+	if part == replay {
+		err := replayCommit()
+		time.Sleep(time.Until(began.Add(workTime)))
+		return err
+	}
 	dir, files, lines := filepath.Join("work", os.Getenv("FOREMAN_TICKET")), 1, 50
 	if part == sprawl {
 		files, lines = 100, diffLines/100

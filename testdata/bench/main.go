@@ -1,7 +1,7 @@
 // Bench builds foreman and prints its speed table as Markdown, each figure beside
 // its target and a baseline from the same run:
 //
-//	go run ./testdata/bench [-rows idle,status] [-binary FILE]
+//	go run ./testdata/bench [-rows idle,status] [-binary FILE] [-history GIT_FOLDER]
 //
 // Agents are scripted, and every row has its own empty environment, PATH, home and
 // repository. It measures through /proc, so it runs on Linux only.
@@ -50,6 +50,7 @@ var rows = []row{
 	{"start", "Ready to agent started, warm worktree, 20,000 files", "a tenth of `git worktree add`", warmStart},
 	{"crew", "24 tickets of 5 s, crew of 8, instant checks", "1.1 times the ideal", fullCrew},
 	{"batch", "16 verified tickets waiting, all green together", "at most 3 runs of the gates", batch},
+	{"history", "A real history as tickets of 5 s, crew of 8, every path shared", "1.25 times what true conflicts allow", realHistory},
 }
 
 func main() {
@@ -72,6 +73,10 @@ func main() {
 		i := slices.Index(names, strings.TrimSpace(name))
 		if i < 0 {
 			log.Fatalf("there is no row %q; the rows are %s", name, strings.Join(names, ", "))
+		}
+		if rows[i].name == "history" && *historyDir == "" {
+			log.Print("the history row is left out; give it a git folder with -history")
+			continue
 		}
 		chosen = append(chosen, rows[i])
 	}

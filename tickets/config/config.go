@@ -39,6 +39,10 @@ type Config struct {
 	Runner       Runner               `json:"runner,omitempty"`
 	Image        string               `json:"image,omitempty"`
 	Kubernetes   Kubernetes           `json:"kubernetes,omitzero"`
+
+	Widen      Widening         `json:"widen,omitempty"`
+	Shared     tickets.WriteSet `json:"shared,omitempty"`
+	Regenerate []Generator      `json:"regenerate,omitempty"`
 }
 
 // Default returns the settings that hold where no file says otherwise.

@@ -102,6 +102,12 @@ func (r *reader) read(key string, v form.Value) {
 		r.env(v)
 	case "crew":
 		r.Crew = int(v.Int(1, maxCrew))
+	case "widen":
+		r.Widen = word(v, widenings)
+	case "shared":
+		r.Shared = patterns(v)
+	case "regenerate":
+		r.Regenerate = generators(v)
 	case "timeout":
 		r.Timeout = duration(v)
 	case "stall":

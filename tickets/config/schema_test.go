@@ -69,6 +69,10 @@ func schemaOf(t reflect.Type) *schema {
 		return enum(runners)
 	case reflect.TypeFor[Outages]():
 		return enum(outages)
+	case reflect.TypeFor[Widening]():
+		return enum(widenings)
+	case reflect.TypeFor[[]Generator]():
+		return &schema{Type: []string{"object"}, Others: typed("string")}
 	case reflect.TypeFor[Review]():
 		return enum(reviews)
 	case reflect.TypeFor[tickets.Verification]():

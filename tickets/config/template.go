@@ -49,17 +49,27 @@ var settings = []struct{ key, about, example string }{
 		"kubernetes", "Where on a cluster the work runs, the Secret that holds the agents' keys, and a file that describes the pods.",
 		"{context: work, namespace: crew, secret: agent-keys, template: pod.yaml}",
 	},
+	{"widen", "When a ticket needs a path outside its write set: ask you, take it if nobody holds it (auto), or fail (never).", "ask"},
+	{"shared", "Paths that tickets need not take turns on; their changes are merged. \"**\" is every path.", "[CHANGELOG.md, go.mod, go.sum]"},
+	{"regenerate", "Generated files, each with the command that remakes it in place of a merge. It runs with your rights.", "{go.sum: go mod tidy}"},
 }
 
-// Template returns a commented config file. The gates, setup and copy of c are
-// set in it, and every other key is shown commented out.
+// Template returns a commented config file. The gates, setup, copy, shared and regenerate
+// of c are set in it, and every other key is shown commented out.
 func Template(c Config) string {
-	live := map[string][]string{"gates": c.Gates, "setup": c.Setup, "copy": c.Copy}
+	live := map[string][]string{"gates": c.Gates, "setup": c.Setup, "copy": c.Copy, "shared": c.Shared}
 	var b strings.Builder
 	b.WriteString("# foreman's settings for this repository. Every key is optional.\n")
 	b.WriteString("# For an editor, foreman's docs/config.schema.json is this file's JSON Schema; see docs/config.md.\n")
 	for _, s := range settings {
 		fmt.Fprintf(&b, "\n# %s\n", s.about)
+		if s.key == "regenerate" && len(c.Regenerate) > 0 {
+			b.WriteString("regenerate:\n")
+			for _, g := range c.Regenerate {
+				fmt.Fprintf(&b, "  %s: %s\n", form.Scalar(g.Files.String()), form.Scalar(g.Command))
+			}
+			continue
+		}
 		if len(live[s.key]) == 0 {
 			example := strings.Replace(s.key+": "+s.example, ": \n", ":\n", 1)
 			fmt.Fprintf(&b, "# %s\n", strings.ReplaceAll(example, "\n", "\n# "))

@@ -25,7 +25,7 @@ func (p Paper) Fanout(s *crew.Sheet, left []crew.SheetTicket, how crew.Approval)
 	for _, problem := range s.Problems {
 		pen.toned(crew.Bad, problem)
 	}
-	for _, warning := range s.Warnings {
+	for _, warning := range s.WarningsUnder(how) {
 		pen.toned(crew.Doubt, warning)
 	}
 	for _, a := range s.Consent {
@@ -44,7 +44,7 @@ func (p Paper) Fanout(s *crew.Sheet, left []crew.SheetTicket, how crew.Approval)
 	for _, t := range s.Tickets {
 		byID[t.ID] = t
 	}
-	for i, wave := range s.Waves {
+	for i, wave := range s.WavesUnder(how) {
 		together := ""
 		if len(wave) > 1 && !how.OneAtATime {
 			together = fmt.Sprintf("%d side by side", len(wave))
@@ -63,6 +63,12 @@ func (p Paper) Fanout(s *crew.Sheet, left []crew.SheetTicket, how crew.Approval)
 	pen.title("Terms")
 	for _, f := range s.FactsUnder(how) {
 		pen.field(f.Label, f.Lines...)
+	}
+	offers := s.OffersUnder(how)
+	for _, o := range [][2]string{{"S", offers.ShareAll}, {"w", offers.AutoWiden}} {
+		if o[1] != "" {
+			pen.field("Offer", o[1]+" (press "+o[0]+")")
+		}
 	}
 	return pen.page(), entries
 }

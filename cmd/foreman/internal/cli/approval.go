@@ -15,6 +15,8 @@ import (
 func approvalFlags(cmd *cobra.Command, how *crew.Approval) *cobra.Command {
 	cmd.Flags().BoolVar(&how.AllowRed, "allow-red", false, "go on though gates are red on the baseline; those become advisory")
 	cmd.Flags().BoolVar(&how.OneAtATime, "one-at-a-time", false, "use a crew of one, which is cheaper")
+	cmd.Flags().BoolVar(&how.ShareAll, "share-all", false, "let tickets change the same paths at once, for the rest of the run")
+	cmd.Flags().BoolVar(&how.AutoWiden, "auto-widen", false, "let a ticket take paths that nobody holds, for the rest of the run")
 	return cmd
 }
 
@@ -31,26 +33,46 @@ func (a *app) agree(ctx context.Context, how *crew.Approval, draft func() (*crew
 			return nil, err
 		}
 	}
-	if s.Err() != nil || !s.Ask {
+	if s.Err() != nil || !s.Ask && !how.ShareAll && !how.AutoWiden {
 		return s, s.Err()
 	}
-	shown := *s
-	shown.Facts = s.FactsUnder(*how)
+	return s, a.askApproval(ctx, s, how)
+}
+
+// askApproval shows a sheet and asks. If the user takes up an offer, it shows the sheet as that leaves it, and asks again.
+func (a *app) askApproval(ctx context.Context, s *crew.Sheet, how *crew.Approval) error {
+	shown, offers := *s, s.OffersUnder(*how)
+	shown.Facts, shown.Waves, shown.Warnings = s.FactsUnder(*how), s.WavesUnder(*how), s.WarningsUnder(*how)
 	a.showSheet(&shown)
-	if a.yes || !interactive() || len(s.Tickets) < 2 {
-		return s, a.confirm(ctx, "Approve?")
-	}
-	switch answer, err := a.ask(ctx, "Approve? [y]es, [o]ne at a time (cheaper), [N]o"); strings.ToLower(answer) {
-	case "o", "one":
-		how.OneAtATime = true
-	case "y", "yes":
-	default:
-		if err == nil {
-			err = badInput("not approved; the tickets stay proposed")
+	plain := a.yes || !interactive() || len(s.Tickets) < 2
+	offer := func(gain, key, flag string) {
+		if !plain {
+			flag = "answer " + key
 		}
-		return nil, err
+		if gain != "" {
+			a.sayf("%-13s %s (%s)", "Offer", gain, flag)
+		}
 	}
-	return s, nil
+	offer(offers.ShareAll, "s", "--share-all")
+	offer(offers.AutoWiden, "w", "--auto-widen")
+	if plain {
+		return a.confirm(ctx, "Approve?")
+	}
+	answer, err := a.ask(ctx, "Approve? [y]es, [o]ne at a time (cheaper), [N]o")
+	switch answer = strings.ToLower(answer); {
+	case answer == "o" || answer == "one":
+		how.OneAtATime = true
+	case answer == "y" || answer == "yes":
+	case answer == "s" && offers.ShareAll != "":
+		how.ShareAll = true
+		return a.askApproval(ctx, s, how)
+	case answer == "w" && offers.AutoWiden != "":
+		how.AutoWiden = true
+		return a.askApproval(ctx, s, how)
+	case err == nil:
+		err = badInput("not approved; the tickets stay proposed")
+	}
+	return err
 }
 
 // agreeToWorkflow is agree for starting a workflow.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/foreman/foreman/crew"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/config"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -24,7 +25,13 @@ func (a *app) initCommand() *cobra.Command {
 				Gates  []string `json:"gates"`
 				Setup  []string `json:"setup"`
 				Copy   []string `json:"copy"`
-			}{1, path, append([]string{}, c.Gates...), append([]string{}, c.Setup...), append([]string{}, c.Copy...)})
+
+				Shared     []string           `json:"shared"`
+				Regenerate []config.Generator `json:"regenerate"`
+			}{
+				1, path, append([]string{}, c.Gates...), append([]string{}, c.Setup...), append([]string{}, c.Copy...),
+				append([]string{}, c.Shared...), append([]config.Generator{}, c.Regenerate...),
+			})
 		}
 		a.printf("Wrote %s", path)
 		var rows table
@@ -33,14 +40,21 @@ func (a *app) initCommand() *cobra.Command {
 				rows.add([]string{"gate", "setup", "copy"}[i], value)
 			}
 		}
+		if len(c.Shared) > 0 {
+			rows.add("shared", c.Shared.String())
+		}
+		for _, g := range c.Regenerate {
+			rows.add("regenerate", g.Files.String()+": "+g.Command)
+		}
 		if rows.write(a.out, "  "); len(c.Gates) == 0 {
 			a.printf("It proposes no gates. Name there the commands that build and test the project.")
 		}
 		a.printf("Commit it to share it. Next: foreman doctor.")
 		return nil
 	})
-	cmd.Long = "Write .foreman/config.yaml with every key explained, and with the gates, setup and files to copy\n" +
-		"that the project suggests. foreman also works without it. An existing file is never replaced."
+	cmd.Long = "Write .foreman/config.yaml with every key explained, and with the gates, setup, and files to copy,\n" +
+		"share and regenerate that the project suggests. foreman also works without it.\n" +
+		"An existing file is never replaced."
 	return cmd
 }
 

@@ -115,7 +115,7 @@ func (a *app) work(ctx context.Context, how crew.Approval, ids []string) (*crew.
 	}
 	narrows := how.OneAtATime && v.Run != nil && v.Run.Terms != nil && v.Run.Terms.Config.Crew > 1
 	// A changed config is never a reason not to follow what was approved before.
-	if v.Run == nil || !v.Run.Open() || narrows || a.yes && len(v.Run.Tickets) > 0 ||
+	if v.Run == nil || !v.Run.Open() || narrows || how.ShareAll || how.AutoWiden || a.yes && len(v.Run.Tickets) > 0 ||
 		slices.ContainsFunc(meant(v, ids), (*ledger.Ticket).AwaitsApproval) {
 		if _, err := a.approve(ctx, how, ids...); err != nil {
 			return nil, err
@@ -190,7 +190,7 @@ func (a *app) doCommand() *cobra.Command {
 			return err
 		}
 		draft.ID, draft.Task, draft.Class, draft.WriteSet = v.FreeID(), args[0], tickets.Class(class), []string{"**"}
-		if len(args) > 1 {
+		if draft.Shared = len(args) == 1; !draft.Shared {
 			if draft.WriteSet, err = a.fromRoot(args[1:]); err != nil {
 				return err
 			}
@@ -213,8 +213,9 @@ func (a *app) doCommand() *cobra.Command {
 		}
 		return a.do(ctx, how, t.ID)
 	})
-	cmd.Long = "The quick way for a small job: one ticket, no lead. The paths are its write set, which is **\n" +
-		"by default. When it is integrated, foreman offers to land it; with --yes it does."
+	cmd.Long = "The quick way for a small job: one ticket, no lead. The paths are its write set. With none it may\n" +
+		"change any path and holds none, so it starts at once. When it is integrated, foreman offers to\n" +
+		"land it; with --yes it does."
 	cmd.Flags().StringVar(&draft.Seat, "seat", "", "pin the ticket to a `SEAT`, such as codex@high")
 	cmd.Flags().StringVar(&class, "class", "", "the `CLASS` of seat: fast, workhorse or frontier")
 	return approvalFlags(cmd, &how)

@@ -113,6 +113,8 @@ type Ticket struct {
 	Assurance verify.Assurance `json:"assurance"`
 	Flaky     bool             `json:"flaky"` // a gate of its last attempt passed only when it ran again
 	WriteSet  []string         `json:"write_set"`
+	Taken     []string         `json:"taken"` // the part of it that the ticket added without the user
+	Shared    bool             `json:"shared"`
 	After     []string         `json:"after"`
 	Why
 	Commit     string     `json:"commit"`
@@ -217,6 +219,7 @@ func TicketOf(it overview.Item) Ticket {
 	t := it.Ticket
 	out := Ticket{
 		ID: t.ID, Title: t.Title, Kind: t.Kind, Class: t.Level, State: t.State, Phase: it.Phase, Needs: it.Need, Why: whyOf(it.Why, it.Next),
+		Taken: list(t.Taken), Shared: t.Shared,
 		WriteSet: list(t.WriteSet), After: list(t.After), Revised: t.Proposal != nil, Usage: usageOf(t.Usage()),
 		Flaky: t.Last().Flaky(), Attempts: []Attempt{}, Deliveries: []Delivery{},
 	}

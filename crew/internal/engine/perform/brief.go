@@ -38,6 +38,7 @@ func (t *try) workPrompt(begun start) (_ string, err error) {
 		Carried:  t.Call.Write && (t.res.Rebuilt || (t.Commit != "" || begun.Rescued.Snapshot != "") && !begun.Fresh),
 		FollowUp: len(ticket.Commits) > 0, Conflicts: listed(begun.Conflicts), Setup: begun.Setup,
 	}
+	w.Stale, w.Generators, w.MayWiden = listed(begun.Stale), t.config.Regenerate, t.terms.WidensItself(ticket)
 	if w.Attached, err = t.attach(); err != nil {
 		return "", err
 	}
@@ -134,6 +135,7 @@ func (t *try) readerPrompt() (_ string, err error) {
 		Ticket: ticket.Ticket, Goal: ticket.Goal, Others: t.others(), Base: t.Base, FollowUp: len(ticket.Commits) > 0,
 		Flags: a.ResultOf(ledger.StageCommit).Flags, Panel: t.Call.Reader != "", Loop: ticket.Loop,
 		Said: userMessages(ticket), Facts: a.Facts(), Uncovered: verify.LineRanges(a.Uncovered()),
+		Taken: ticket.TakenIn(a),
 	}
 	if ticket.Loop != nil {
 		r.Handoff = a.Outcome().Reply

@@ -7,14 +7,17 @@ import (
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/merge"
 	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 )
 
 // candidate is what the run branch would become.
 type candidate struct {
-	Commit string
-	Picks  []ledger.Pick
+	Commit   string
+	Picks    []ledger.Pick
+	Combined []string
 }
 
 // integrate builds on the tip without moving it, and gates the result.
@@ -31,17 +34,21 @@ func (t *try) integrate() error {
 		}
 		for _, p := range t.Picks {
 			if c.Commit, err = t.pick(c.Commit, p); err != nil {
+				if f, ok := errors.AsType[*fault](err); ok && f.Code == ledger.Conflict && len(t.Picks) > 1 {
+					t.res.Culprit = p.Ticket
+				}
 				return c, err
 			}
 			p.Commit = c.Commit
 			c.Picks = append(c.Picks, p)
 		}
+		c.Combined = t.res.Combined
 		return c, nil
 	})
 	if err != nil {
 		return err
 	}
-	t.res.Commit, t.res.Picks = c.Commit, c.Picks
+	t.res.Commit, t.res.Picks, t.res.Combined = c.Commit, c.Picks, c.Combined
 	return t.gate(c.Commit)
 }
 
@@ -54,7 +61,11 @@ func (t *try) pick(tip string, p ledger.Pick) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tree, err := t.merged(t.Repo.Merge(t.ctx, tip, p.Commit))
+	m, err := t.Repo.Merge(t.ctx, tip, p.Commit)
+	if err != nil {
+		return "", err
+	}
+	tree, err := t.settled(p.Commit, m, merge.Sides{Base: p.Commit + "~1", Ours: tip, Theirs: p.Commit})
 	if err != nil {
 		return "", err
 	}
@@ -66,7 +77,11 @@ func (t *try) revert(tip string, ticket *ledger.Ticket, commits []string) (strin
 	message := t.revertMessage(ticket, commits)
 	undone := tip
 	for _, commit := range slices.Backward(commits) {
-		tree, err := t.merged(t.Repo.Revert(t.ctx, undone, commit))
+		m, err := t.Repo.Revert(t.ctx, undone, commit)
+		if err != nil {
+			return "", err
+		}
+		tree, err := t.settled(commit, m, merge.Sides{Base: commit, Ours: undone, Theirs: commit + "~1", Undo: true})
 		if err != nil {
 			return "", err
 		}
@@ -100,6 +115,16 @@ func (t *try) mergeTarget(tip string) (string, error) {
 		return "", err
 	}
 	return t.Repo.CommitTree(t.ctx, tree, []string{tip, t.Commit}, message, true)
+}
+
+// settled returns the tree of a commit's merge with the run branch, or a fault if it has conflicts that take a worker.
+func (t *try) settled(commit string, m git.Merged, s merge.Sides) (string, error) {
+	c, err := t.combine(commit, runner.Check, m, s)
+	if err == nil && c.Failure != "" {
+		t.res.Paths, err = listed(c.Stale), faultf(ledger.Conflict, "%s", c.Failure)
+	}
+	t.res.Combined = listed(append(t.res.Combined, c.Settled...))
+	return t.merged(c.Merged, err)
 }
 
 // merged returns the tree of a merge, or a fault if it has conflicts.

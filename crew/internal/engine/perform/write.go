@@ -21,7 +21,8 @@ const maxListed = 1000
 type start struct {
 	Tree      string
 	Conflicts []string
-	Setup     string // why setup failed on the carried edits
+	Stale     []string // generated files that lost the carried edits, and were not remade
+	Setup     string   // why setup failed on the carried edits
 	Excluded  []string
 	Rescued   rescued `json:",omitzero"`
 	Revision  int     // the ticket's
@@ -108,8 +109,8 @@ func (t *try) prepare(saved rescued) (s start, err error) {
 	}
 	if carry == "" {
 		s.Tree, err = t.Repo.Tree(t.ctx, t.Base)
-	} else if merged, mergeErr := t.Repo.Merge(t.ctx, t.Base, carry); mergeErr == nil {
-		s.Tree, s.Conflicts = merged.Tree, merged.Conflicts
+	} else if merged, mergeErr := t.carry(carry); mergeErr == nil {
+		s.Tree, s.Conflicts, s.Stale = merged.Tree, merged.Conflicts, merged.Stale
 	} else {
 		err = mergeErr
 	}

@@ -3,6 +3,7 @@ package prompt
 import (
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/verify"
 )
 
@@ -56,6 +57,9 @@ type Work struct {
 	Carried    bool           // the worktree holds an earlier attempt's edits
 	FollowUp   bool           // an earlier version is on the branch already
 	Conflicts  []string
+	Stale      []string // generated files that the worker must remake
+	Generators []config.Generator
+	MayWiden   bool   // it may change files outside its write set without asking
 	Setup      string // the output of a setup that failed on the carried edits
 }
 
@@ -93,6 +97,7 @@ type Reading struct {
 	Flags        []verify.Flag
 	Facts        []verify.Fact
 	Uncovered    []string // changed lines that no test ran, by file
+	Taken        []string // changed paths that the ticket took into its write set without the user
 	Panel        bool
 	Contested    []verify.Item
 	Loop         *ledger.Loop

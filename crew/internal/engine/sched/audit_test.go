@@ -53,7 +53,7 @@ func (r *rig) auditLine(events []ledger.Event) {
 		require(t.Holds || !busy, "a ticket is under way without its paths")
 		require(!t.Level.Below(t.Class), "a ticket is below its class")
 		for _, u := range run.Tickets[:i] {
-			if _, overlap := t.WriteSet.Overlap(u.WriteSet); overlap && t.Holds && u.Holds {
+			if _, overlap := t.Held(run.Terms.Shared()).Overlap(u.Held(run.Terms.Shared())); overlap && t.Holds && u.Holds {
 				require(false, "%s and %s hold the same path", t.ID, u.ID)
 			}
 		}

@@ -65,11 +65,7 @@ func (c *core) passed(t *ledger.Ticket, res *ledger.Result) bool {
 		}
 		c.failGates(t, t.Last().Job(ledger.StageGates))
 	case ledger.OutOfScope:
-		if widenedOver(t, res) {
-			c.restartChecks(t, t.Last().Accepted, false)
-		} else {
-			c.fail(t, reason(res.Fault, "it changed %s, outside its write set", faultPaths(res)))
-		}
+		c.outOfScope(t, res)
 	case ledger.SnapshotGone:
 		c.requeue(t, ledger.Reason{Code: res.Fault, Text: cause(res)})
 	case ledger.EmptyDiff, ledger.HookRejected, ledger.SetupFailed, ledger.Conflict:
@@ -78,12 +74,6 @@ func (c *core) passed(t *ledger.Ticket, res *ledger.Result) bool {
 		c.park(t, needsUser(t, t.Last().Seat, res))
 	}
 	return false
-}
-
-// widenedOver reports whether the write set now covers all that a scope check found outside it.
-func widenedOver(t *ledger.Ticket, scope *ledger.Result) bool {
-	return scope.Fault == ledger.OutOfScope && len(scope.Paths) > 0 &&
-		!slices.ContainsFunc(scope.Paths, func(p string) bool { return !t.WriteSet.Covers(p) })
 }
 
 // restartChecks starts the last attempt's checks over.

@@ -151,6 +151,10 @@ func (r *rig) configure(o options) {
 			c.FinalGates = o.list(key)
 		case "setup":
 			c.Setup = o.list(key)
+		case "widen":
+			c.Widen = config.Widening(value)
+		case "shared":
+			c.Shared = o.list(key)
 		case "verify":
 			c.Verify = tickets.Verification(value)
 		case "revise":
@@ -174,7 +178,7 @@ func (r *rig) configure(o options) {
 func ticketOf(id string, o options) (tickets.Ticket, ledger.Origin) {
 	t := tickets.Ticket{
 		ID: id, Title: id, Kind: tickets.Build, Class: tickets.Class(cmp.Or(o["class"], "workhorse")), Body: cmp.Or(o["text"], "v1"),
-		After: o.list("after"), WriteSet: o.list("paths"), Gates: o.list("gates"), Commit: o["commit"],
+		After: o.list("after"), WriteSet: o.list("paths"), Gates: o.list("gates"), Commit: o["commit"], Shared: o.has("shared"),
 		Verify: tickets.Verification(o["verify"]), Revise: tickets.Revision(o["revise"]),
 	}
 	if o.has("scout") {
@@ -185,7 +189,7 @@ func ticketOf(id string, o options) (tickets.Ticket, ledger.Origin) {
 	if o.has("seat") {
 		t.Seat = seats(o["seat"])[0]
 	}
-	var origin ledger.Origin
+	origin := ledger.Origin{Untrusted: o.has("untrusted")}
 	if o.has("rounds") {
 		origin.Loop = &ledger.Loop{Rounds: o.number("rounds"), Timeout: 2 * time.Hour, Session: o["session"]}
 		for _, s := range seats(o.list("reviewers")...) {

@@ -117,15 +117,19 @@ func (c *core) choices() (choices []choice) {
 	if len(ready) == 0 {
 		return choices
 	}
-	held := heldPaths(c.Run)
+	held, contested := heldPaths(c.Run), contestedPaths(c.Run)
 	for _, t := range byUrgency(c.Run, ready) {
 		ch := choice{ticket: t}
 		if !t.Holds {
 			ch.wait = held.clash(t, t.WriteSet)
 		}
 		if ch.wait.Code == "" && !checkable(t) {
+			ch.wait = contested.clash(t)
+		}
+		if ch.wait.Code == "" && !checkable(t) {
 			if ch.seat, ch.wait = c.seat(t, working); ch.wait.Code == "" {
 				working = append(working, ch.seat)
+				contested.add(t)
 			}
 		}
 		if ch.wait.Code == "" && !t.Holds {

@@ -26,6 +26,7 @@ func (c *core) picks() (_ ledger.Purpose, picks []ledger.Pick) {
 			return ledger.ForRevert, []ledger.Pick{{Ticket: t.ID, Attempt: t.Last().N, Revert: t.Commits}}
 		}
 	}
+	var culprits []ledger.Pick
 	for _, t := range c.Run.Tickets {
 		if t.State != ledger.Verified {
 			continue
@@ -34,15 +35,23 @@ func (c *core) picks() (_ ledger.Purpose, picks []ledger.Pick) {
 		if slices.ContainsFunc(t.Last().Checks(), failedBatch) {
 			return ledger.ForIntegration, []ledger.Pick{pick} // its batch did not go in, so it goes alone
 		}
-		picks = append(picks, pick)
+		if slices.ContainsFunc(t.Last().Checks(), func(j *ledger.Job) bool { return j.Result != nil && j.Result.Culprit == t.ID }) {
+			culprits = append(culprits, pick)
+		} else {
+			picks = append(picks, pick)
+		}
+	}
+	if len(picks) == 0 && len(culprits) > 0 {
+		picks = culprits[:1] // it did not merge in its batch, so it goes alone once the rest are in
 	}
 	return ledger.ForIntegration, picks
 }
 
-// failedBatch reports whether a job is a batch that was judged, rather than called off, and did not go in.
+// failedBatch reports whether a job is a batch that was judged, rather than called off, and did not go in
+// for a cause that could be any of its tickets.
 func failedBatch(j *ledger.Job) bool {
 	res := j.Result
-	return j.Kind == ledger.JobIntegrate && len(j.Picks) > 1 && res != nil && !abandoned(j) && !calledOff(res.Fault)
+	return j.Kind == ledger.JobIntegrate && len(j.Picks) > 1 && res != nil && res.Culprit == "" && !abandoned(j) && !calledOff(res.Fault)
 }
 
 func calledOff(c ledger.Code) bool { return interrupted(c) || c == ledger.Revised }
@@ -89,6 +98,10 @@ func (c *core) afterIntegration(j *ledger.Job) {
 		c.move(t, ledger.Integrated, why)
 	case why.Code == ledger.Conflict:
 		c.conflict(c.Run.Ticket(j.Picks[0].Ticket), res)
+	case len(res.Combined) > 0 && (why.Code == ledger.GateRed || why.Code == ledger.SetupFailed):
+		// Its own work passed, and it is foreman that put the two changes together.
+		c.requeue(c.Run.Ticket(j.Picks[0].Ticket),
+			reason(ledger.Conflict, "its change to %s does not work with the run branch's: %s", list(res.Combined), why.Text))
 	case why.Code == ledger.GateRed:
 		c.failGates(c.Run.Ticket(j.Picks[0].Ticket), j)
 	case why.Code == ledger.SetupFailed:

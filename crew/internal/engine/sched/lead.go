@@ -13,12 +13,14 @@ import (
 	"github.com/foreman/foreman/verify"
 )
 
-// Triage is the lead's answer on a worker that is stuck. It has no field with
-// which to widen a write set, change a gate or accept work.
+// Triage is the lead's answer on a worker that is stuck. It cannot change a gate or accept
+// work, and its paths are only a request, as the worker's own would be.
 type Triage struct {
 	Cause    string `yaml:"cause"`
 	Context  string `yaml:"context"`
 	Question string `yaml:"question"`
+
+	Paths verify.Lines `yaml:"paths"` // those that the worker lacks
 }
 
 // The causes of a Triage.
@@ -84,6 +86,10 @@ func (c *core) triage(t *ledger.Ticket) {
 		why = reason(ledger.NeedsContext, "the worker needs context")
 	}
 	why.Text = withDetail(why.Text, afterWord(a.Outcome().Reply, a.Outcome().Word))
+	if paths := lacking(t, verify.PathsAsked(a.Outcome().Reply)); len(paths) > 0 && c.asksForPaths(t) {
+		c.requestPaths(t, introduce("it needs "+list(paths)+", outside its write set: ", why), paths)
+		return
+	}
 	var answer Triage
 	if t.Loop == nil && uncountedEndings(t, ledger.Blocked, ledger.NeedsContext) < maxTriages {
 		res := c.askLead(t, ledger.StageTriage)
@@ -104,10 +110,16 @@ func (c *core) triage(t *ledger.Ticket) {
 		c.note(fmt.Sprintf("the lead moved %s up to %s", t.ID, up))
 		c.requeue(t, why)
 	default:
-		c.end(t, why, false)
+		ended := why
 		if answer.Question != "" {
 			why = reason(why.Code, `%s, and the lead asks "%s"`, why.Text, brief(answer.Question))
 		}
+		paths := lacking(t, answer.Paths)
+		if c.asksForPaths(t) && (len(paths) > 0 || mentionsScope(a.Outcome().Reply+"\n"+answer.Question)) {
+			c.requestPaths(t, why, paths)
+			return
+		}
+		c.end(t, ended, false)
 		c.park(t, advise(why, ledger.Action{Kind: ledger.ActionTell, Target: t.ID, Goal: "answer", Question: brief(answer.Question)}))
 	}
 }

@@ -12,11 +12,17 @@ import (
 // compared only with those above and beneath it: when the checks are slow, a
 // thousand tickets may hold paths while a thousand wait.
 type paths struct {
-	at, beneath map[string][]*ledger.Ticket
+	shared      tickets.WriteSet
+	at, beneath map[string][]holding
+}
+
+type holding struct {
+	ticket *ledger.Ticket
+	held   tickets.WriteSet
 }
 
 func heldPaths(r *ledger.Run) paths {
-	p := paths{at: make(map[string][]*ledger.Ticket, len(r.Tickets)), beneath: map[string][]*ledger.Ticket{}}
+	p := paths{shared: r.Terms.Shared(), at: make(map[string][]holding, len(r.Tickets)), beneath: map[string][]holding{}}
 	for _, t := range r.Tickets {
 		if t.Holds {
 			p.add(t)
@@ -26,12 +32,13 @@ func heldPaths(r *ledger.Run) paths {
 }
 
 func (p paths) add(t *ledger.Ticket) {
-	file := func(by map[string][]*ledger.Ticket, dir string) {
-		if held := by[dir]; len(held) == 0 || held[len(held)-1] != t {
-			by[dir] = append(held, t)
+	h := holding{t, t.Held(p.shared)}
+	file := func(by map[string][]holding, dir string) {
+		if all := by[dir]; len(all) == 0 || all[len(all)-1].ticket != t {
+			by[dir] = append(all, h)
 		}
 	}
-	for _, pattern := range t.WriteSet {
+	for _, pattern := range h.held {
 		dir := root(pattern)
 		for file(p.at, dir); dir != ""; {
 			dir = parent(dir)
@@ -41,15 +48,22 @@ func (p paths) add(t *ledger.Ticket) {
 }
 
 // clash says which other ticket holds a path that want could match.
-func (p paths) clash(t *ledger.Ticket, want tickets.WriteSet) (why ledger.Reason) {
+func (p paths) clash(t *ledger.Ticket, want tickets.WriteSet) ledger.Reason {
+	if holder, held := p.holder(t, want); holder != nil {
+		return ledger.Reason{Code: ledger.PathHeld, Text: holder.ID + " holds " + held}
+	}
+	return ledger.Reason{}
+}
+
+// holder returns a ticket that t would have to wait for to change those paths, or nil, and the pattern that is in the way.
+func (p paths) holder(t *ledger.Ticket, want tickets.WriteSet) (holder *ledger.Ticket, held string) {
+	want = tickets.Ticket{WriteSet: want, Shared: t.Shared}.Held(p.shared)
 	for i, pattern := range want {
-		clashes := func(holder *ledger.Ticket) bool {
-			held, ok := holder.WriteSet.Overlap(want[i : i+1])
-			if !ok || holder == t {
-				return false
+		clashes := func(h holding) bool {
+			if theirs, ok := h.held.Overlap(want[i : i+1]); ok && h.ticket != t {
+				holder, held = h.ticket, theirs
 			}
-			why = ledger.Reason{Code: ledger.PathHeld, Text: holder.ID + " holds " + held}
-			return true
+			return holder != nil
 		}
 		dir := root(pattern)
 		found := slices.ContainsFunc(p.at[dir], clashes) || slices.ContainsFunc(p.beneath[dir], clashes)
@@ -61,7 +75,7 @@ func (p paths) clash(t *ledger.Ticket, want tickets.WriteSet) (why ledger.Reason
 			break
 		}
 	}
-	return why
+	return holder, held
 }
 
 // root returns a pattern's leading segments that name one path, in lower case. It

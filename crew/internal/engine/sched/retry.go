@@ -104,15 +104,6 @@ func (c *core) fail(t *ledger.Ticket, why ledger.Reason) {
 	}
 }
 
-func (c *core) conflict(t *ledger.Ticket, res *ledger.Result) {
-	why := ledger.Reason{Code: ledger.Conflict, Text: "it conflicts with the run branch in " + faultPaths(res)}
-	if uncountedEndings(t, ledger.Conflict) < maxConflicts {
-		c.requeue(t, why)
-	} else {
-		c.fail(t, why)
-	}
-}
-
 // nextClass returns the class above the ticket's, which a pinned seat does not have.
 func nextClass(t *ledger.Ticket) (tickets.Class, bool) {
 	up, ok := t.Level.Up()

@@ -176,7 +176,7 @@ func (r *rig) performed(j *ledger.Job) bool {
 
 // perform does a running job as its options say, and well where they say nothing.
 func (r *rig) perform(j *ledger.Job, o options) {
-	res := ledger.Result{Fault: ledger.Code(o["fault"]), Detail: o["detail"], Paths: o.list("in")}
+	res := ledger.Result{Fault: ledger.Code(o["fault"]), Detail: o["detail"], Paths: o.list("in"), Culprit: o["culprit"], Combined: o.list("combined")}
 	switch {
 	case j.Call != nil:
 		r.call(j, o, &res)
@@ -241,6 +241,9 @@ func (r *rig) call(j *ledger.Job, o options, res *ledger.Result) {
 	case j.Stage == ledger.StageWork || j.Flow != "":
 		res.Word = cmp.Or(o["word"], "DONE")
 		res.Reply = "**" + res.Word + "** - " + o["says"]
+		if o.has("needs") {
+			res.Reply += "\nPATHS: " + o["needs"]
+		}
 	default:
 		res.Word = cmp.Or(o["word"], "PASS")
 		res.Review = &verify.Review{Verdict: verify.Verdict(res.Word)}
@@ -265,6 +268,9 @@ func (r *rig) write(j *ledger.Job, o options, res *ledger.Result) {
 	for _, p := range paths {
 		snapshot.changes = append(snapshot.changes, verify.Change{Kind: verify.Modified, Path: p})
 	}
+	for _, p := range o.list("adds") {
+		snapshot.changes = append(snapshot.changes, verify.Change{Kind: verify.Added, Path: p})
+	}
 	if carried := r.commits[j.Commit]; carried != nil {
 		snapshot.writers = slices.Clone(carried.writers)
 	}
@@ -278,7 +284,7 @@ func (r *rig) commit(j *ledger.Job, res *ledger.Result) {
 	made := *r.commits[j.Commit]
 	made.snapshot, made.parts = j.Commit, append(slices.Clone(r.commits[j.Base].parts), j.Commit)
 	if res.Paths = verify.Outside(r.run.Ticket(j.Ticket).WriteSet, made.changes); len(res.Paths) > 0 {
-		res.Fault = ledger.OutOfScope
+		res.Fault, res.Changes = ledger.OutOfScope, made.changes
 	} else if len(made.changes) == 0 {
 		res.Fault = ledger.EmptyDiff
 	} else {

@@ -88,7 +88,8 @@ func Accept(tx *ledger.Tx, id string) error {
 	return nil
 }
 
-// Widen adds paths to a write set. Work that failed only for lack of them goes on to its checks.
+// Widen adds paths to a write set. Work that failed only for lack of them goes on to its checks,
+// and a worker that asked for them goes on with its work.
 func Widen(tx *ledger.Tx, id string, paths tickets.WriteSet) error {
 	t, err := allowed(tx.Run, ledger.ActionWiden, id)
 	if err != nil {
@@ -107,6 +108,8 @@ func Widen(tx *ledger.Tx, id string, paths tickets.WriteSet) error {
 	news := slices.ContainsFunc(t.Messages, func(m ledger.Message) bool { return m.Attempt == 0 })
 	if a := t.Last(); a != nil && a.End != nil && t.State != ledger.Cancelled && !news && widenedOver(t, a.ResultOf(ledger.StageCommit)) {
 		c.restartChecks(t, a.Accepted, false)
+	} else if Asks(t) && offersWiden(t.Reason) && !stillAsks(t, t.Reason, false) {
+		c.move(t, ledger.Pending, ledger.Reason{})
 	}
 	return nil
 }

@@ -19,6 +19,8 @@ import (
 type Options struct {
 	OneAtATime bool // a crew of one, which is cheaper
 	AllowRed   bool // gates that are red on the baseline become advisory
+	ShareAll   bool // no ticket waits for another's paths, for the rest of the run
+	AutoWiden  bool // as widen: auto, for the rest of the run
 }
 
 // Approve records the sheet and starts the scheduler. It refuses if a ticket no longer reads as the sheet has it.
@@ -61,10 +63,7 @@ func (s *Sheet) record(ctx context.Context, c *client.Client, how Options, addWo
 	if err != nil {
 		return err
 	}
-	terms := s.Survey.Terms
-	if how.OneAtATime {
-		terms.Config.Crew = 1
-	}
+	terms := *s.termsUnder(how)
 	return c.Request(ctx, j, func(tx *ledger.Tx) error {
 		if tx.Run.Budget != s.Budget {
 			tx.Add(&ledger.RunBudgeted{Budget: s.Budget})

@@ -22,8 +22,8 @@ type Totals struct {
 // minHistory is how many integrated tickets of a class an estimate needs.
 const minHistory = 5
 
-// estimate says what the sheet's tickets are likely to cost and take with a crew of that size. It is empty without tickets.
-func (s *Sheet) estimate(crew int) []string {
+// estimate says what the sheet's tickets are likely to cost and take under those options. It is empty without tickets.
+func (s *Sheet) estimate(how Options) []string {
 	var usd float64
 	metered, sample := true, map[tickets.Class]int{}
 	took := map[string]time.Duration{}
@@ -37,12 +37,12 @@ func (s *Sheet) estimate(crew int) []string {
 		metered = metered && like.Usage.UnknownUSD == 0
 	}
 	var total time.Duration
-	for _, wave := range s.Waves {
+	for _, wave := range s.WavesUnder(how) {
 		var longest, sum time.Duration
 		for _, id := range wave {
 			longest, sum = max(longest, took[id]), sum+took[id]
 		}
-		total += max(longest, sum/time.Duration(crew))
+		total += max(longest, sum/time.Duration(s.termsUnder(how).Config.Crew))
 	}
 	cost, n := "about "+text.Dollars(usd), 0
 	if !metered && usd == 0 {

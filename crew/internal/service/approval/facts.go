@@ -56,12 +56,15 @@ const redGatesLine = "one that is red on the baseline becomes advisory"
 // FactsUnder returns the facts as they will hold if the sheet is approved with those options.
 func (s *Sheet) FactsUnder(how Options) []Fact {
 	facts := slices.Clone(s.Facts)
+	if how.ShareAll || how.AutoWiden {
+		facts = append(slices.DeleteFunc(facts, isPathFact), s.pathFacts(how)...)
+	}
 	for i, f := range facts {
 		switch {
 		case f.Kind == Crew && how.OneAtATime:
 			facts[i].Lines = []string{"one at a time, which is cheaper"}
-		case f.Kind == Estimate && how.OneAtATime:
-			facts[i].Lines = s.estimate(1)
+		case f.Kind == Estimate && (how.OneAtATime || how.ShareAll):
+			facts[i].Lines = s.estimate(how)
 		}
 	}
 	if how.AllowRed && !s.redAllowed {
@@ -75,6 +78,7 @@ func (s *Sheet) Describe(repo *ledger.Repo, dirty []string) {
 	c := s.Survey.Terms.Config
 	if s.Builds {
 		s.describeCommands(c)
+		s.Facts = append(s.Facts, s.pathFacts(Options{})...)
 		s.describeChecks(c, repo)
 	}
 	if len(c.Roles.Lead) > 0 { // an MCP client may have chosen it

@@ -47,6 +47,8 @@ type Sheet struct {
 	redAllowed   bool     // red gates were made advisory before, and will stay so
 	seatProblems []string // the problems that are only a lack of agents
 	history      History
+	sharedWaves  [][]string // if every path were shared
+	turnWarnings []string   // the warnings that would then fall away
 }
 
 // Ticket is a ticket as it would be approved.
@@ -96,7 +98,7 @@ func ForTickets(ctx context.Context, c *client.Client, history History, ids ...s
 	if err := s.complete(ctx, c, run); err != nil {
 		return nil, err
 	}
-	s.AddFact(Estimate, s.estimate(s.Survey.Terms.Config.Crew)...)
+	s.AddFact(Estimate, s.estimate(Options{})...)
 	s.Ask = len(s.Tickets) > 0 || s.changed || s.Budget != run.Budget
 	return s, nil
 }
@@ -139,6 +141,9 @@ func (s *Sheet) complete(ctx context.Context, c *client.Client, run *ledger.Run)
 	if err != nil {
 		return err
 	}
+	if run != nil && run.Open() && run.Terms != nil {
+		s.keepChoices(run.Terms)
+	}
 	s.changed = run == nil || !run.Open() || !sameTerms(run.Terms, s.Survey.Terms)
 	configured := s.Survey.Terms.Config
 	s.Budget = configured.Budget
@@ -164,11 +169,17 @@ func (s *Sheet) complete(ctx context.Context, c *client.Client, run *ledger.Run)
 		s.Seat(&s.Tickets[i], repo)
 		s.Inspect(asked[i], checkout, dirty)
 	}
-	s.Waves = tickets.Waves(asked)
-	s.Warnings = slices.Concat(s.Warnings, s.Survey.Dropped, tickets.Warnings(asked, func(path string) bool {
+	shared := s.Survey.Terms.Shared()
+	if s.Waves = shared.Waves(asked); len(asked) > 0 {
+		s.sharedWaves = tickets.WriteSet{"**"}.Waves(asked)
+	}
+	exists := func(path string) bool {
 		_, err := os.Lstat(filepath.Join(checkout, path))
 		return err == nil
-	}))
+	}
+	left := tickets.WriteSet{"**"}.Warnings(asked, exists)
+	s.Warnings = slices.Concat(s.Warnings, s.Survey.Dropped, shared.Warnings(asked, exists))
+	s.turnWarnings = slices.DeleteFunc(shared.Warnings(asked, exists), func(w string) bool { return slices.Contains(left, w) })
 	s.Describe(repo, dirty)
 	return nil
 }

@@ -100,6 +100,9 @@ func addNotes(s *section.Section, t *ledger.Ticket, a *ledger.Attempt) {
 		s.Add(section.Doubt, text.List(tests, 5), "%s: %s is flaky, and passed only when it ran again", t.ID, g.Command)
 	}
 	addFacts(s, a, t.ID+": ")
+	if taken := t.TakenIn(a); len(taken) > 0 {
+		s.Add(section.Doubt, "", "%s: it took %s, outside the write set that you approved", t.ID, text.List(taken, 10))
+	}
 	for _, line := range flags(a).Lines {
 		s.Add(section.Doubt, "", "%s: %s", t.ID, line.Text)
 	}

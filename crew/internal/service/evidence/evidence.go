@@ -44,6 +44,12 @@ func scope(t *ledger.Ticket, a *ledger.Attempt) section.Section {
 	default:
 		plus, minus := a.Lines()
 		s.Add(section.Good, "", "%s, +%d -%d, all in the write set", text.Count(len(res.Changes), "file"), plus, minus)
+		if taken := t.TakenIn(a); len(taken) > 0 {
+			s.Add(section.Doubt, strings.Join(taken, "\n"), "added to the write set without you")
+		}
+		if combined := a.Combined(); len(combined) > 0 {
+			s.Add(section.Plain, strings.Join(combined, "\n"), "put together with other tickets' changes, or remade")
+		}
 		if res.Fault != "" {
 			s.Add(section.Bad, res.Detail, "not committed: %s", res.Fault)
 		}

@@ -99,7 +99,7 @@ func (s *shipment) submit(tx *ledger.Tx) error {
 		t.ID = fmt.Sprintf("%s-correction-%d", s.f.ID, n)
 	}
 	t.WriteSet, t.Gates = granted(tx.Run)
-	if err := sched.Propose(tx, []tickets.Ticket{t}, ledger.Origin{Source: s.f.ID, Flow: s.f.ID}); err != nil {
+	if err := sched.Propose(tx, []tickets.Ticket{t}, ledger.Origin{Source: s.f.ID, Flow: s.f.ID, Untrusted: true}); err != nil {
 		return err
 	}
 	s.Correction.Ticket = t.ID
