@@ -27,7 +27,7 @@ const (
 func (a *Attempt) RedProof() RedProof {
 	proof := RedProof{Untried: a.ResultOf(StageCommit).Inline}
 	switch j := a.Job(StageProof); {
-	case j == nil || j.Result == nil:
+	case j == nil || j.Result == nil || j.Result.Fault == Stopped: // it was given up when the ticket stopped
 	case j.Result.Proof != "":
 		proof.Outcome, proof.Tests = j.Result.Proof, j.Result.Proving
 	case j.Result.Fault != "" || len(j.Result.Gates) == 0:
