@@ -28,6 +28,9 @@ func TestRealOutageAndFullConversation(t *testing.T) {
 			return down
 		case len(filling.Requests()) > 1 && ms.ByMarker(map[string]*ms.Script{carriedMark: anew})(req) != nil &&
 			(len(req.Results) == 0 || len(anew.Requests()) > 0):
+			if !eventually(func() bool { return len(r.status().Agents) == 0 }) {
+				t.Error("the model has answered, but the rest of the crew would wait for the whole call")
+			}
 			return anew
 		}
 		return filling
