@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"github.com/foreman/foreman/ledger"
@@ -13,7 +14,7 @@ import (
 // The provider is overloaded for longer than the CLI retries, and later the conversation fills up. Nobody is called.
 func TestRealOutageAndFullConversation(t *testing.T) {
 	t.Parallel()
-	const carriedMark = "The worktree holds the edits"
+	session := regexp.MustCompile(`session_id\W+[0-9a-f-]{36}`)
 	overloaded := ms.Fail(529, "Overloaded").As("overloaded_error")
 	full := ms.Fail(400, "prompt is too long: 1200000 tokens > 1000000 maximum").As("invalid_request_error")
 	down := ms.NewScript(overloaded)
@@ -26,8 +27,7 @@ func TestRealOutageAndFullConversation(t *testing.T) {
 			return verifier
 		case len(r.status().Tickets[0].Attempts) == 1:
 			return down
-		case len(filling.Requests()) > 1 && ms.ByMarker(map[string]*ms.Script{carriedMark: anew})(req) != nil &&
-			(len(req.Results) == 0 || len(anew.Requests()) > 0):
+		case len(filling.Requests()) > 0 && session.FindString(req.Text) != session.FindString(filling.Last().Text):
 			if !eventually(func() bool { return len(r.status().Agents) == 0 }) {
 				t.Error("the model has answered, but the rest of the crew would wait for the whole call")
 			}
@@ -42,6 +42,7 @@ func TestRealOutageAndFullConversation(t *testing.T) {
 	r.ends(ledger.Integrated, "cross-family", "claude", "claude")
 	r.holds("the narration", told, "foreman tries again at", "s to go)")
 	r.holds("the new conversation", fmt.Sprint(anew.Last().Results), "return a + b")
+	r.holds("its prompt", anew.Last().Text, "The worktree holds the edits", "Add Sum")
 	s := r.status()
 	if first := s.Tickets[0].Attempts[0]; first.ReasonCode != ledger.Outage || first.Counted || len(s.Agents) > 0 {
 		t.Errorf("the first attempt is %+v, and %+v are down", first, s.Agents)

@@ -20,7 +20,7 @@ func (c *core) noteSideEffects(j *ledger.Job, res *ledger.Result) {
 		c.Add(&ledger.RunNoted{Alarm: true, Text: res.Damage.String()})
 	}
 	if res.Rebuilt {
-		c.note(fmt.Sprintf("%s: the conversation with %s was lost, and was rebuilt from the journal", j.Name, seat.Agent))
+		c.note(fmt.Sprintf("%s: the conversation with %s was lost or full, and was rebuilt from the journal", j.Name, seat.Agent))
 	}
 	if j.Call == nil || j.Call.Role != tickets.RoleLead || res.Model == "" {
 		return
