@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 
@@ -115,7 +114,6 @@ func add[In, Out any](s *server, tool *sdk.Tool, do func(context.Context, *sdk.C
 	if err != nil {
 		panic(err) // In is one of this package's types
 	}
-	plainLists(schema)
 	tool.InputSchema, tool.Annotations.OpenWorldHint = schema, new(false)
 	sdk.AddTool(s.sdk, tool, func(ctx context.Context, req *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
 		out, err := do(ctx, req, in)
@@ -124,20 +122,6 @@ func add[In, Out any](s *server, tool *sdk.Tool, do func(context.Context, *sdk.C
 		}
 		return nil, out, err
 	})
-}
-
-// plainLists gives each list the one type "array". Some clients send a string for a type that is "null or array".
-func plainLists(s *jsonschema.Schema) {
-	if s == nil {
-		return
-	}
-	if slices.Contains(s.Types, "array") {
-		s.Type, s.Types = "array", nil
-	}
-	plainLists(s.Items)
-	for _, property := range s.Properties {
-		plainLists(property)
-	}
 }
 
 func oneOf[W ~string](words ...W) *jsonschema.Schema {
