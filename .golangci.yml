@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [realcli]
+  build-tags: [realcli, runners]
 linters:
   enable:
     - copyloopvar

@@ -32,15 +32,16 @@ func (v *Visit) End(ctx context.Context) (string, error) { return v.end(context.
 // the lock, so the workspace stays the user's even if this process is killed.
 func (c *Crew) visit(w runner.Workspace, command runner.Command, held *lock.Lock) *exec.Cmd {
 	if len(command.Argv) == 0 {
-		command.Argv = []string{cmp.Or(c.site.Env.Get("SHELL"), "/bin/sh")}
+		command.Argv = []string{cmp.Or(site.Env(command.Env).Get("SHELL"), "/bin/sh")}
 	}
 	cmd := w.Terminal(command)
 	cmd.ExtraFiles = append(cmd.ExtraFiles, held.File)
 	return cmd
 }
 
-func (c *Crew) visitCommand(run *ledger.Run, w runner.Workspace, argv []string) runner.Command {
-	return runner.Command{Kind: runner.Visit, Argv: argv, Env: perform.Environment(c.site.Env, run.Terms.Config, runner.Visit, w.Lease())}
+func (c *Crew) visitCommand(ctx context.Context, run *ledger.Run, w runner.Workspace, argv []string) (runner.Command, error) {
+	env, err := perform.EnvironmentIn(ctx, w, c.site.Env, run.Terms.Config, runner.Visit)
+	return runner.Command{Kind: runner.Visit, Argv: argv, Env: env}, err
 }
 
 // Try prepares a worktree at the run branch's tip for a command, or for the user's shell if argv is empty.
@@ -59,12 +60,16 @@ func (c *Crew) Try(ctx context.Context, argv []string) (*Visit, error) {
 		return nil, err
 	}
 	w, err := perform.BeginVisit(ctx, c.site, j, run, claim, name)
+	var command runner.Command
+	if err == nil {
+		command, err = c.visitCommand(ctx, run, w, argv)
+	}
 	if err != nil {
 		held.Release()
 		return nil, errors.Join(err, perform.GiveUp(ctx, c.site, claim))
 	}
 	return &Visit{
-		Cmd: c.visit(w, c.visitCommand(run, w, argv), held),
+		Cmd: c.visit(w, command, held),
 		end: func(ctx context.Context) (string, error) {
 			defer held.Release()
 			return perform.EndVisit(ctx, c.site, w)
@@ -114,16 +119,19 @@ func (c *Crew) Takeover(ctx context.Context, id string, shell bool) (v *Visit, e
 	if err != nil {
 		return nil, err
 	}
-	return &Visit{Cmd: c.visit(w, c.takeoverCommand(run, job, w), held), end: func(ctx context.Context) (string, error) {
+	command, err := c.visitCommand(ctx, run, w, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Visit{Cmd: c.visit(w, takeoverCommand(command, run, job, w), held), end: func(ctx context.Context) (string, error) {
 		held.Release()
 		_, err := c.site.Follow(ctx, j, func(r *ledger.Run) (bool, error) { return r.Job(name).Result != nil, nil })
 		return "your work on " + t.ID + " is saved, and goes to the checks", err
 	}}, nil
 }
 
-// takeoverCommand returns the agent's interactive command if the job carries a conversation, and otherwise one with no Argv.
-func (c *Crew) takeoverCommand(run *ledger.Run, job *ledger.Job, w runner.Workspace) runner.Command {
-	command := c.visitCommand(run, w, nil)
+// takeoverCommand returns the agent's interactive command if the job carries a conversation, and otherwise command.
+func takeoverCommand(command runner.Command, run *ledger.Run, job *ledger.Job, w runner.Workspace) runner.Command {
 	if s := job.Call.Session; s != nil {
 		who, _ := run.Terms.Agent(s.Agent)
 		for _, a := range run.Ticket(job.Ticket).Attempts {

@@ -19,6 +19,8 @@ type Agent struct {
 	Sandbox bool     `json:"sandbox,omitempty"` // its own sandbox works on this machine
 	Metered bool     `json:"metered,omitempty"` // it reports dollars
 	Consent bool     `json:"consent,omitempty"` // it bills another account, so it needs consent
+	// Contained says that it runs in an image, where the container is its sandbox. Command is a program there.
+	Contained bool `json:"contained,omitempty"`
 }
 
 // Billing is how an agent's account pays.

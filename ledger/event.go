@@ -18,6 +18,7 @@ type runEvent struct {
 	JobStarted    *JobStarted    `json:"job_started,omitempty"`
 	TicketMoved   *TicketMoved   `json:"ticket_moved,omitempty"`
 	JobPlaced     *JobPlaced     `json:"job_placed,omitempty"`
+	JobDelayed    *JobDelayed    `json:"job_delayed,omitempty"`
 	AttemptBegun  *AttemptBegun  `json:"attempt_begun,omitempty"`
 	AttemptJudged *AttemptJudged `json:"attempt_judged,omitempty"`
 	AttemptEnded  *AttemptEnded  `json:"attempt_ended,omitempty"`

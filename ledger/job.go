@@ -112,6 +112,7 @@ type Job struct {
 type Try struct {
 	Seat    tickets.Seat
 	Dir     string // a writer's worktree, once it is ready
+	Delay   string // why it waits for its container or pod, while it does
 	Started time.Time
 	Ended   time.Time
 	Stop    Code // set once it was asked to stop: Paused lets it be tried again

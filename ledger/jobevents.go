@@ -54,6 +54,14 @@ type JobPlaced struct {
 
 func (e *JobPlaced) apply(r *Run) error { return r.onTry(e.Job, func(t *Try) { t.Dir = e.Dir }) }
 
+// JobDelayed says why a running try waits for its container or pod. With no reason, it no longer does.
+type JobDelayed struct {
+	Job string `json:"job"`
+	Why string `json:"why,omitempty"`
+}
+
+func (e *JobDelayed) apply(r *Run) error { return r.onTry(e.Job, func(t *Try) { t.Delay = e.Why }) }
+
 // JobStopping asks a running try to stop.
 type JobStopping struct {
 	Job string `json:"job"`

@@ -32,7 +32,7 @@ func everything() [][]Event {
 		{&TicketDropped{Ticket: "x"}, &TicketWidened{Ticket: "T1", Paths: tickets.WriteSet{"more.go"}, Auto: true}, &TicketRaised{Ticket: "T1", Class: tickets.Frontier}},
 		{&AttemptBegun{Ticket: "T1", Seat: tickets.Seat{Agent: "codex"}}, &JobSpec{Name: "again", Ticket: "T1"}, &JobStarted{Job: "again"}},
 		{&TicketHeard{Ticket: "T1", Attempt: 3}, &JobStopping{Job: "again", Why: Paused}},
-		{&JobEnded{Job: "again", Again: true}},
+		{&JobDelayed{Job: "again", Why: "no node"}, &JobEnded{Job: "again", Again: true}},
 		{&JobStarted{Job: "again"}},
 		{&JobEnded{Job: "again", Result: Result{
 			Resets: time.Unix(1800000000, 0).UTC(), OnlyModel: true, Family: "opus", Usage: Usage{CachedTokens: 2, OutputTokens: 1, EstimatedUSD: 1},

@@ -63,12 +63,14 @@ func CapabilitiesOf(a ledger.Agent) adapter.Capabilities {
 // CanWork reports whether a can be a worker under the config's shell setting.
 func CanWork(a ledger.Agent, shell config.Shell) bool {
 	can := CapabilitiesOf(a)
-	return shell == config.Open || a.Sandbox || can.CommandList || !can.Confinable
+	return shell == config.Open || a.Contained || a.Sandbox || can.CommandList || !can.Confinable
 }
 
 // Confinement says in one phrase what a worker's commands can reach.
 func Confinement(a ledger.Agent, shell config.Shell, network bool) string {
 	switch {
+	case a.Contained:
+		return "any command, inside its container"
 	case !CapabilitiesOf(a).Confinable:
 		return "not confined: a configured agent runs with your rights"
 	case shell == config.Open:
@@ -158,7 +160,7 @@ func NewWatch(p Protocol) *adapter.Watch { return adapter.NewWatch(adapterFor(p)
 // agent that cannot tell, and for an account with no such limit. It calls no model.
 func Allowance(ctx context.Context, a ledger.Agent, env []string) (*ledger.Allowance, error) {
 	reader, ok := adapterFor(ProtocolOf(a)).(adapter.AllowanceReader)
-	if !ok || len(a.Command) == 0 {
+	if !ok || len(a.Command) == 0 || a.Contained { // this machine's login may be another account's
 		return nil, nil
 	}
 	return reader.Allowance(ctx, adapter.CLI{Machine: adapter.Local, Argv: a.Command, Env: envFor(a, env)})

@@ -46,8 +46,7 @@ func Probe(ctx context.Context, cacheDir string, env []string, custom []config.A
 	slots := make([]Found, len(builtins))
 	var wg sync.WaitGroup
 	for i, b := range builtins {
-		replaced := slices.ContainsFunc(custom, func(a config.Agent) bool { return a.Name == b.name })
-		if program := environ.LookPath(env, b.name); program != "" && !replaced {
+		if program := environ.LookPath(env, b.name); program != "" && !replaced(b, custom) {
 			wg.Go(func() { slots[i] = b.probe(ctx, cacheDir, program, env, fresh) })
 		}
 	}
@@ -138,18 +137,23 @@ func (b builtin) probe(ctx context.Context, cacheDir, program string, env []stri
 		}
 	}
 
-	f.Version, f.Billing, f.Sandbox = r.Features.Version, r.Account.Billing, r.Account.Sandbox
-	f.LoggedIn, f.Models, f.Notes = r.Account.LoggedIn, r.Account.Models, r.Account.Notes
+	b.describe(&f, r.Features, r.Account)
+	return f
+}
+
+// describe fills in what a probe has learned.
+func (b builtin) describe(f *Found, has features, account adapter.Account) {
+	f.Version, f.Billing, f.Sandbox = has.Version, account.Billing, account.Sandbox
+	f.LoggedIn, f.Models, f.Notes = account.LoggedIn, account.Models, account.Notes
 	update := "update it with `" + b.install() + "`"
-	if len(r.Features.Missing) > 0 {
-		f.Problem, f.Cure = fmt.Sprintf("%s %s lacks %s", f.Name, f.Version, strings.Join(r.Features.Missing, ", ")), update
+	if len(has.Missing) > 0 {
+		f.Problem, f.Cure = fmt.Sprintf("%s %s lacks %s", f.Name, f.Version, strings.Join(has.Missing, ", ")), update
 	}
-	if len(r.Features.NoReview) > 0 {
+	if len(has.NoReview) > 0 {
 		subcommand := strings.Join(b.adapter.Requirements().Review.Subcommand, " ")
-		f.NoReview = fmt.Sprintf("`%s %s` lacks %s: %s", b.name, subcommand, strings.Join(r.Features.NoReview, ", "), update)
+		f.NoReview = fmt.Sprintf("`%s %s` lacks %s: %s", b.name, subcommand, strings.Join(has.NoReview, ", "), update)
 		f.Notes = append(f.Notes, f.NoReview)
 	}
-	return f
 }
 
 // programDigest changes when the program is replaced, or more is required of it.

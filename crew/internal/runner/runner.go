@@ -63,6 +63,9 @@ type Workspace interface {
 	// Terminal returns a process of the user's machine that runs a command here. The caller gives it a terminal.
 	Terminal(c Command) *exec.Cmd
 
+	// Environ returns the variables that commands start from, or nil if those are the user's own.
+	Environ(ctx context.Context) ([]string, error)
+
 	// Machine reads and writes files where the commands run, and finds programs there.
 	Machine() adapter.Machine
 	// Files reads a folder at or beneath the lease's Dir or Scratch, with its files' times.
@@ -95,6 +98,7 @@ type Claim struct {
 	Owner string
 	Dir   string // the lease's Dir, if the journal has it; this finds a workspace that was made under other settings
 	Place Place  // where Acquire is to make the workspace
+	Wait  *Wait  // nil if the owner will not wait for a place that is out of reach
 }
 
 // Use says what a workspace is for. It never changes, so no check runs where a worker has been.
@@ -124,6 +128,8 @@ type Health struct {
 	Gone     bool // its lease or its folder was deleted, so nothing can be saved from it
 	Damaged  bool // it is no longer a checkout of the repository
 	DiskFull bool // its disk has next to no room
+	// Evicted says why its container or pod was taken away. Snapshot then gives the files as they were last saved.
+	Evicted string
 }
 
 // State is what a workspace should hold. Head and Tree are object ids. Its JSON form is stored.

@@ -167,6 +167,8 @@ func (r *Row) note(t *theme.Theme, live Live, width int) string {
 	case r.NeedsUser():
 	case r.Ticket != nil && r.Ticket.Proposal != nil:
 		now = t.Paint(theme.Warn, "a revision waits for approval")
+	case job != nil && job.Last().Delay != "":
+		now = t.Paint(theme.Warn, Explain(r.Why))
 	case job != nil && r.Flow != nil:
 		now = Join(" ", t.Paint(theme.Muted, short(r.Flow.Stage)), doing(t, job, live))
 	case job != nil:

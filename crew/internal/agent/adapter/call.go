@@ -45,8 +45,8 @@ type Process struct {
 	Resumed  bool // false means that the agent knows nothing but this prompt
 }
 
-// Confined fails closed: only the word open lifts the confinement.
-func (c Call) Confined() bool { return c.Shell != config.Open }
+// Confined fails closed: only the word open, or a container around the agent, lifts the confinement.
+func (c Call) Confined() bool { return c.Shell != config.Open && !c.Agent.Contained }
 
 // OnlyAllowed reports whether the call is for a worker that may run only the commands in Allow.
 func (c Call) OnlyAllowed() bool { return c.Write && c.Confined() && !c.Agent.Sandbox }

@@ -48,7 +48,8 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	}
 	configure(p, "projects={"+untrusted+"}")
 
-	if c.Write && !c.Confined() {
+	// Its sandbox does not work in a container. A reader that writes there only voids its own answer.
+	if c.Write && !c.Confined() || c.Agent.Contained {
 		p.Argv = append(p.Argv, "-s", "danger-full-access")
 	} else if err := confine(c, p); err != nil {
 		return err

@@ -18,7 +18,7 @@ var fingerprints singleflight.Group
 // noteCheckout starts to take a fingerprint of the user's checkout, and returns a function that waits for it.
 // In a large checkout that takes as long as preparing the workspace, so the two run side by side.
 func (t *try) noteCheckout() (wait func()) {
-	if who, _ := t.terms.Agent(t.Last().Seat.Agent); !t.Call.Write && agent.CapabilitiesOf(who).Confinable {
+	if who, _ := t.terms.Agent(t.Last().Seat.Agent); who.Contained || !t.Call.Write && agent.CapabilitiesOf(who).Confinable {
 		return func() {}
 	}
 	t.before = sync.OnceValues(func() (git.Fingerprint, error) {

@@ -95,7 +95,7 @@ func ping(ctx context.Context, env site.Env, terms *ledger.Terms, seat tickets.S
 	if err := e.acquire(runner.Check, ""); err != nil {
 		return out, err
 	}
-	defer func() { _ = s.Runner.Release(context.WithoutCancel(ctx), e.claim) }()
+	defer e.dismiss()
 	if err := e.ready(runner.State{Head: "HEAD"}, false); err != nil {
 		return out, err
 	}

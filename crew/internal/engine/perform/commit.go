@@ -147,5 +147,9 @@ func (t *try) commitWithHooks(hooks git.Hooks, tree, message string) (string, er
 			return "", faultf(ledger.Broken, "git commit %s:\n%s", ending(exit), output)
 		}
 	}
-	return t.workspace.Head(t.ctx)
+	commit, err := t.workspace.Head(t.ctx)
+	if err != nil {
+		return "", err
+	}
+	return t.adoptCommit(commit)
 }

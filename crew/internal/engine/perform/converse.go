@@ -86,6 +86,7 @@ func (t *try) turn(name string, session *ledger.Session, resumed, alone func() (
 	heard := t.listen(step, who)
 	defer t.probe(step, who)(false)
 	exit, err := t.execute(name, runner.Agent, func(env site.Env) (runner.Command, error) {
+		t.restoreConversation(session)
 		return t.agentCommand(env, who, name, session, resumed, alone)
 	})
 	if err != nil || exit.Started.IsZero() && exit.End == runner.Stopped {
@@ -102,6 +103,7 @@ func (t *try) turn(name string, session *ledger.Session, resumed, alone func() (
 		return out, err
 	}
 	t.account(&out, who)
+	t.saveConversation(out.Session)
 	switch {
 	case out.Fault.Passing(): // if time ran out, that was while it waited for its provider
 	case exit.End == runner.TimedOut:

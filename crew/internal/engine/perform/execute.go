@@ -113,7 +113,10 @@ func (e *executor) execute(name string, kind runner.Kind, build func(site.Env) (
 		if e.workspaceLost() {
 			return runner.Command{}, errWorkspaceLost
 		}
-		env, err := e.trust(Environment(e.Env, e.config, kind, e.workspace.Lease()))
+		env, err := EnvironmentIn(e.ctx, e.workspace, e.Env, e.config, kind)
+		if err == nil {
+			env, err = e.trust(env)
+		}
 		if err != nil {
 			return runner.Command{}, err
 		}
@@ -172,7 +175,7 @@ func (e *executor) health() runner.Health {
 
 func (e *executor) workspaceLost() bool {
 	h := e.health()
-	return h.Gone || h.Damaged
+	return h.Gone || h.Damaged || h.Evicted != ""
 }
 
 // cutShort returns the fault of a step that was ended from outside.

@@ -55,12 +55,13 @@ func Do(stop context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, 
 		since: time.Now(), ctx: context.WithoutCancel(stop), stop: stop, explains: job.Purpose == ledger.ForBaseline,
 	}
 	t.include, t.foreign = writeSets(run), job.Purpose == ledger.ForWorkflow
+	t.claim.Wait = t.patience()
 	if res, err := recall[ledger.Result](t.steps, "result"); err == nil {
 		t.res = res
 		return t.end()
 	}
 	err := t.perform()
-	err = cmp.Or(err, t.stopSteps())
+	err = t.blamePlace(cmp.Or(err, t.stopSteps()))
 	// A fault is recorded even if its text speaks of a full disk. It comes from a step's record, so trying again would only repeat it.
 	if f, ok := errors.AsType[*fault](err); ok {
 		t.res.Fault, t.res.Detail = f.Code, f.Text

@@ -71,6 +71,9 @@ func tearDown(ctx context.Context, s *site.Site, c runner.Claim) error {
 	if err == nil {
 		e.workspace, err = s.Runner.Adopt(ctx, c)
 	}
+	if err == nil && e.health().Evicted != "" { // what the setup started there went with it
+		return os.RemoveAll(dir)
+	}
 	if err == nil && e.workspaceLost() { // the commands need the project's files
 		owed.State.Staged = !owed.State.Staged // Reset does nothing for the state that it made last
 		err = e.workspace.Reset(ctx, owed.State)

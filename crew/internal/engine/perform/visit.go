@@ -24,7 +24,7 @@ func BeginVisit(ctx context.Context, s *site.Site, j *ledger.Journal, run *ledge
 // but are the user's work, so they are kept under a ref that the note names.
 func EndVisit(ctx context.Context, s *site.Site, w runner.Workspace) (note string, err error) {
 	c := runner.Claim{Owner: w.Lease().Owner}
-	if w.Health(ctx).Damaged {
+	if h := w.Health(ctx); h.Damaged || h.Evicted != "" {
 		return endLease(ctx, s, c, "")
 	}
 	changed, err := w.Changed(ctx, "")

@@ -53,6 +53,9 @@ func (t *try) write(work func(start) error) error {
 		t.res.Paths = []string{t.dir()}
 		return fmt.Errorf("cannot save the work, which stays in %s: %w", t.dir(), err)
 	}
+	if why := t.health().Evicted; why != "" { // so the snapshot is an earlier one, whatever the worker said
+		return faultf(ledger.Evicted, "%s", why)
+	}
 	if finished != nil {
 		t.takeReport(finished, begun)
 	}
@@ -78,6 +81,9 @@ func (t *try) handOver() (begun start, err error) {
 		return begun, err
 	}
 	t.token = begun.Token
+	if t.Kind == ledger.JobManual && t.Last().Dir == "" {
+		t.restoreConversation(t.session())
+	}
 	return begun, t.place()
 }
 

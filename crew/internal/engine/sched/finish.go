@@ -28,6 +28,7 @@ func Finish(tx *ledger.Tx, w World, name string, res ledger.Result) {
 	again := wanted && tx.Run.Open() && j.Purpose != ledger.ForWork && c.triesAgain(j, &res)
 	c.Add(&ledger.JobEnded{Job: name, Result: res, Again: again})
 	c.noteSideEffects(j, &res)
+	c.holdForWorkspace(tx.Run.Job(name), &res)
 	switch {
 	case res.Fault == ledger.DiskFull || res.Fault == ledger.TipMoved:
 		Hold(tx, faultReason(tx.Run, &res))

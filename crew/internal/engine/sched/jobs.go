@@ -6,6 +6,7 @@ import (
 
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/tickets/config"
 )
 
 // minReaders is how many calls other than workers' may run at once, however small the crew: a panel must fit.
@@ -91,7 +92,11 @@ func (c *core) gateFree(l load, terms *ledger.Terms) bool {
 	if l.reserved || l.turns && l.gates > 0 {
 		return false
 	}
-	return l.gates < max(cmp.Or(terms.Config.GateJobs, c.Cores), 1)
+	room := c.Cores
+	if terms.Config.Runner == config.RunnerKubernetes { // the gates use none of this machine's cores
+		room = terms.Config.Crew
+	}
+	return l.gates < max(cmp.Or(terms.Config.GateJobs, room), 1)
 }
 
 // admit starts the queued jobs that can start, oldest first; proofs are only notes, and go last.
@@ -168,7 +173,8 @@ func SessionOf(j *ledger.Job) *ledger.Session {
 
 // interrupted reports whether a try was cut short by the run, through no fault of the work or the agent.
 func interrupted(c ledger.Code) bool {
-	return c == ledger.Stopped || c == ledger.DiskFull || c == ledger.TipMoved || c == ledger.OverBudget
+	return c == ledger.Stopped || c == ledger.DiskFull || c == ledger.TipMoved || c == ledger.OverBudget ||
+		c == ledger.Evicted || c == ledger.NoWorkspace
 }
 
 // abandoned reports whether a job was given up, so that its result decides nothing.

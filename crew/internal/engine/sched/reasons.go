@@ -60,6 +60,8 @@ func cause(res *ledger.Result) string {
 		ledger.SigningFailed:   "git could not sign the commit",
 		ledger.HooksChanged:    "the commit hooks have changed",
 		ledger.SetupFailed:     "setup failed",
+		ledger.Evicted:         "its workspace was taken away",
+		ledger.NoWorkspace:     "its workspace cannot start",
 		ledger.DiskFull:        "the disk is full",
 		ledger.TipMoved:        "the run branch was moved, and not by foreman",
 	}[res.Fault], "foreman or git failed")

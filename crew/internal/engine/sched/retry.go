@@ -29,6 +29,8 @@ func (c *core) afterWork(t *ledger.Ticket) {
 		why := reason(res.Fault, "your takeover was cut short: %s", cause(res))
 		c.end(t, why, false)
 		c.park(t, leftToUser(t, why))
+	case res.Fault == ledger.Evicted || res.Fault == ledger.NoWorkspace:
+		c.requeue(t, ledger.Reason{Code: res.Fault, Text: cause(res)})
 	case interrupted(res.Fault):
 		c.requeue(t, ledger.Reason{Code: ledger.Stopped, Text: "it was interrupted"})
 	case res.Fault.Unavailable():

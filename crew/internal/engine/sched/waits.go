@@ -56,6 +56,7 @@ func Waits(r *ledger.Run, w World, now time.Time) map[string]ledger.Reason {
 			say(j.Ticket, wait)
 		}
 	}
+	sayDelays(r, waits)
 	return waits
 }
 

@@ -73,15 +73,15 @@ func commitTree(tree string, parents []string, message string) (Cmd, error) {
 // commit runs what commitTree returned for that tree.
 func (r *Repo) commit(ctx context.Context, c Cmd, tree string) (string, error) {
 	id, err := r.Exec(ctx, c)
-	if err == nil && isID(tree) && len(tree) == len(id) {
+	if err == nil && IsID(tree) && len(tree) == len(id) {
 		r.learn(id, "commit", id)
 		r.learn(id, "tree", tree)
 	}
 	return id, err
 }
 
-// note makes an unsigned commit in foreman's name.
-func (r *Repo) note(ctx context.Context, tree, parent, message string) (string, error) {
+// Note makes an unsigned commit in foreman's name.
+func (r *Repo) Note(ctx context.Context, tree, parent, message string) (string, error) {
 	c, err := commitTree(tree, []string{parent}, message)
 	if err != nil {
 		return "", err
@@ -131,11 +131,11 @@ func (r *Repo) Pick(ctx context.Context, tip, commit string) (Merged, error) {
 // apply returns tip with the change between two commits.
 func (r *Repo) apply(ctx context.Context, tip, from, to string) (Merged, error) {
 	// merge-tree takes no merge base before git 2.40, so both sides become children of from.
-	ours, err := r.note(ctx, tip+"^{tree}", from, "tip")
+	ours, err := r.Note(ctx, tip+"^{tree}", from, "tip")
 	if err != nil {
 		return Merged{}, err
 	}
-	theirs, err := r.note(ctx, to+"^{tree}", from, "change")
+	theirs, err := r.Note(ctx, to+"^{tree}", from, "change")
 	if err != nil {
 		return Merged{}, err
 	}

@@ -25,6 +25,7 @@ type Cmd struct {
 	Config []string // key=value settings, over the user's and foreman's own
 	Env    []string // added last
 	Stdin  string
+	Input  io.Reader // in place of Stdin
 	Stdout io.Writer // streams the output instead of returning it
 	Stderr io.Writer // also gets git's warnings, which a run that succeeds otherwise drops
 	Hooks  bool      // leaves core.hooksPath as the user set it
@@ -111,7 +112,7 @@ func (r *Repo) Exec(ctx context.Context, c Cmd) (string, error) {
 		if lock == "" && !strings.Contains(failed.Stderr, "/commondir") {
 			return out, err
 		}
-		if wait > time.Second || c.Stdout != nil {
+		if wait > time.Second || c.Stdout != nil || c.Input != nil {
 			if lock != "" {
 				err = &LockError{File: lock}
 			}
@@ -155,7 +156,7 @@ func (r *Repo) once(ctx context.Context, c Cmd) (string, error) {
 	if c.Stderr != nil {
 		cmd.Stderr = io.MultiWriter(&stderr, c.Stderr)
 	}
-	if c.Stdin != "" {
+	if cmd.Stdin = c.Input; c.Stdin != "" {
 		cmd.Stdin = strings.NewReader(c.Stdin)
 	}
 	// With no terminal, a passphrase prompt fails instead of hanging. On TERM git removes its locks.

@@ -18,10 +18,12 @@ const huskyDir = ".husky/_"
 
 // Hooks describes what a commit would run.
 type Hooks struct {
-	Names  []string // in the order that git runs them
-	Sum    string   // of all that decides them outside the tracked files
-	InTree bool     // each checkout has its own, so another commit may have more
-	Dirs   []string // folders of the checkout whose untracked files a worktree needs, or git silently skips the hooks there
+	Names   []string // in the order that git runs them
+	Dir     string   // the folder that holds them
+	Setting string   // core.hooksPath
+	Sum     string   // of all that decides them outside the tracked files
+	InTree  bool     // each checkout has its own, so another commit may have more
+	Dirs    []string // folders of the checkout whose untracked files a worktree needs, or git silently skips the hooks there
 }
 
 // Hooks returns the commit hooks of the checkout.
@@ -31,7 +33,7 @@ func (r *Repo) Hooks(ctx context.Context) (Hooks, error) {
 		return Hooks{}, err
 	}
 	dir := r.hooksDir(setting)
-	hooks := Hooks{InTree: filepath.IsLocal(setting), Dirs: []string{huskyDir}}
+	hooks := Hooks{Dir: dir, Setting: setting, InTree: filepath.IsLocal(setting), Dirs: []string{huskyDir}}
 	if own := filepath.Clean(setting); hooks.InTree && own != "." && own != huskyDir && !strings.HasPrefix(own+"/", ".git/") {
 		hooks.Dirs = append(hooks.Dirs, own)
 	}

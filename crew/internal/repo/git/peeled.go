@@ -36,11 +36,12 @@ func (r *Repo) learn(rev, kind, found string) {
 		r.peeled.ids = map[peeling]string{}
 	}
 	r.peeled.ids[peeling{r.gitDir, found, kind}] = found
-	if isID(rev) && len(rev) == len(found) {
+	if IsID(rev) && len(rev) == len(found) {
 		r.peeled.ids[peeling{r.gitDir, rev, kind}] = found
 	}
 }
 
-func isID(rev string) bool {
+// IsID reports whether rev is a whole object id.
+func IsID(rev string) bool {
 	return (len(rev) == 2*sha1.Size || len(rev) == 2*sha256.Size) && strings.Trim(rev, "0123456789abcdef") == ""
 }

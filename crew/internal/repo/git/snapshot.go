@@ -47,7 +47,7 @@ func (r *Repo) Snapshot(ctx context.Context, dir, base string, exclude []string,
 	if snap.Patch, err = c.savePatch(r.Common); err != nil {
 		return Snap{}, err
 	}
-	snap.Commit, err = r.note(ctx, tree, base, message)
+	snap.Commit, err = r.Note(ctx, tree, base, message)
 	return snap, err
 }
 
@@ -232,7 +232,7 @@ func (r *Repo) stageNew(ctx context.Context, excluded func(string) bool) (unread
 			}
 		}
 		if len(nested) == 0 {
-			return unopened(warnings.String()), r.feed(ctx, append(placeholders, files...), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+			return Unopened(warnings.String()), r.feed(ctx, append(placeholders, files...), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 		}
 		empty, err := r.Run(ctx, "hash-object", "--stdin")
 		if err != nil {
@@ -250,8 +250,8 @@ func (r *Repo) stageNew(ctx context.Context, excluded func(string) bool) (unread
 	return nil, fmt.Errorf("repositories are nested more than %d deep", maxNesting)
 }
 
-// unopened returns the folders that git's warnings say it passed over. It exits with 0 all the same.
-func unopened(warnings string) (folders []string) {
+// Unopened returns the folders that git's warnings say it passed over. It exits with 0 all the same.
+func Unopened(warnings string) (folders []string) {
 	for _, warning := range strings.Split(warnings, "warning: could not open directory '")[1:] {
 		if folder, _, ok := strings.Cut(warning, "/': "); ok {
 			folders = append(folders, folder)

@@ -20,6 +20,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/crew/internal/runner/local"
+	"github.com/foreman/foreman/crew/internal/runner/places"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -44,11 +45,11 @@ func Open(ctx context.Context, dir string) (*Site, error) {
 	return New(repo, env, env.StateHome()), nil
 }
 
-// New returns the site of a repository whose workspaces are kept under stateHome. This is where its runner is chosen.
+// New returns the site of a repository whose workspaces are kept under stateHome.
 func New(repo *git.Repo, env Env, stateHome string) *Site {
 	return &Site{
 		Repo: repo, Store: ledger.NewStore(filepath.Join(repo.Common, "foreman")),
-		Runner: local.New(repo, stateHome, env.CacheDir()), Env: env,
+		Runner: places.New(local.New(repo, stateHome, env.CacheDir()), repo, env), Env: env,
 	}
 }
 

@@ -45,6 +45,7 @@ type Survey struct {
 	Terms    ledger.Terms
 	Found    []agent.Found
 	Hooks    []string
+	Remote   Remote
 	Own      config.Keys // the keys that the repository's own file sets
 	Proposed []string    // the keys that no file sets, and that were guessed from the project
 	Linked   []string    // the folders beside the checkout that worktrees get a link to
@@ -64,7 +65,7 @@ func (s *Site) Survey(ctx context.Context, checkout string, fresh bool) (*Survey
 	var hooks git.Hooks
 	var guess project.Proposal
 	g.Go(func() error {
-		v.Found = agent.Probe(ctx, s.Env.CacheDir(), s.Env, withAbsolutePrograms(c.Agents, checkout), fresh)
+		v.findAgents(ctx, s.Env, repo, &c, fresh)
 		return nil
 	})
 	g.Go(func() (err error) { hooks, err = repo.Hooks(ctx); return err })
@@ -76,7 +77,9 @@ func (s *Site) Survey(ctx context.Context, checkout string, fresh bool) (*Survey
 	v.useGuess("setup", set, &c.Setup, guess.Setup)
 	v.useGuess("copy", set, &c.Copy, guess.Copy)
 	for _, sibling := range Siblings(ctx, repo, c) {
-		if sibling.Reach(checkout) == project.Linkable && !c.Runner.Remote() {
+		if c.Runner.Remote() {
+			v.Remote.Warnings = append(v.Remote.Warnings, "the project names "+sibling.Path+", which is outside the checkout and so not in a container")
+		} else if sibling.Reach(checkout) == project.Linkable {
 			v.Linked = append(v.Linked, sibling.Path)
 		}
 	}
@@ -92,7 +95,8 @@ func SurveyMachine(ctx context.Context, env Env) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.Own, v.Found = nil, agent.Probe(ctx, env.CacheDir(), env, c.Agents, true)
+	v.Own = nil
+	v.findAgents(ctx, env, nil, &c, true)
 	v.setTerms(c)
 	return v, nil
 }
@@ -124,9 +128,6 @@ func (v *Survey) readConfig(paths ...string) (c config.Config, set config.Keys, 
 			return c, nil, refuse.AsInput(err)
 		}
 		set = append(set, v.Own...)
-	}
-	if c.Runner.Remote() {
-		return c, nil, refuse.Input("this foreman has only the local runner; remove `runner` from the config")
 	}
 	return c, set, nil
 }

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestConformance(t *testing.T) {
-	runnertest.Run(t, func(r *gittest.Repo) runner.Runner {
+	runnertest.Run(t, runner.Place{}, func(r *gittest.Repo) runner.Runner {
 		return local.New(r.Open(), filepath.Join(r.Home, "state"), filepath.Join(r.Home, "cache"))
 	})
 }

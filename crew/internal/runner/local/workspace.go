@@ -60,6 +60,8 @@ func (w *workspace) Snapshot(ctx context.Context, s runner.Snapshot) (git.Snap, 
 	return w.repo.Snapshot(ctx, w.Dir, s.Base, s.Exclude, s.Message)
 }
 
+func (*workspace) Environ(context.Context) ([]string, error) { return nil, nil }
+
 func (*workspace) Machine() adapter.Machine { return adapter.Local }
 
 func (*workspace) Files(dir string) fs.FS { return os.DirFS(dir) }

@@ -19,11 +19,12 @@ type rig struct {
 	repo  *gittest.Repo
 	open  func() runner.Runner
 	steps string
+	place runner.Place
 }
 
 // acquire returns a workspace that is reset to the repository's HEAD.
 func (r *rig) acquire(owner string, use runner.Use, prefer string) runner.Workspace {
-	w := must(r.open().Acquire(r.ctx, runner.Claim{Owner: owner}, use, prefer))
+	w := must(r.open().Acquire(r.ctx, runner.Claim{Owner: owner, Place: r.place}, use, prefer))
 	r.ok(w.Reset(r.ctx, runner.State{Head: r.repo.Head()}))
 	return w
 }

@@ -15,17 +15,17 @@ import (
 	"github.com/foreman/foreman/crew/internal/runner"
 )
 
-// Run checks a runner. open returns a new value for the same repository each time, as another
+// Run checks a runner in a place. open returns a new value for the same repository each time, as another
 // process would get. Its workspaces need sh, git, cat, rm and sleep in /usr/bin or /bin.
-func Run(t *testing.T, open func(*gittest.Repo) runner.Runner) {
+func Run(t *testing.T, place runner.Place, open func(*gittest.Repo) runner.Runner) {
 	for name, check := range map[string]func(*rig){
 		"leases": leases, "reset and setup": resetAndSetup, "steps": steps, "adoption": adoption,
-		"stopping": stopping, "snapshots": snapshots, "files": files,
+		"stopping": stopping, "snapshots": snapshots, "files": files, "supplies": supplies,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			repo := gittest.New(t, "a.txt", "one\n", ".gitignore", "ignored\n")
-			r := &rig{T: t, ctx: t.Context(), repo: repo, open: func() runner.Runner { return open(repo) }, steps: t.TempDir()}
+			r := &rig{T: t, ctx: t.Context(), repo: repo, place: place, open: func() runner.Runner { return open(repo) }, steps: t.TempDir()}
 			defer r.tidy()
 			check(r)
 		})
@@ -161,4 +161,43 @@ func files(r *rig) {
 	r.release("owner")
 	_, err := r.acquire("owner", runner.Work, "").Machine().ReadFile(path.Join(scratch, "out", "both"))
 	r.equal("the scratch folder went with its lease", errors.Is(err, os.ErrNotExist), true)
+}
+
+// supplies checks what a workspace gets besides a commit, and that none of it, nor any litter, reaches the next owner.
+func supplies(r *rig) {
+	base := r.repo.Head()
+	r.repo.Write("secret.env", "copied\n")
+	r.repo.Git("update-index", "--add", "--cacheinfo", "100644,"+r.repo.Git("rev-parse", "HEAD:a.txt")+",carried.txt")
+	tree := r.repo.Git("write-tree")
+	setups := 0
+	prepare := func(owner string, state runner.State) runner.Workspace {
+		w := must(r.open().Acquire(r.ctx, runner.Claim{Owner: owner, Place: r.place}, runner.Check, ""))
+		r.ok(w.Reset(r.ctx, state))
+		r.ok(w.SetUp(r.ctx, []string{"install"}, nil, func() error {
+			setups++
+			r.sh(w, owner+"-setup", "mkdir -p ignored/lib; echo pure >ignored/lib/code")
+			return nil
+		}))
+		return w
+	}
+	state := runner.State{Head: base, Tree: tree, Copy: []string{"*.env"}}
+	w := prepare("first", state)
+	r.equal("what is supplied", w.Supplied(), []string{"secret.env", "ignored"})
+	r.equal("the state", r.sh(w, "status", "git status --porcelain; cat secret.env"), "?? carried.txt\n?? secret.env\ncopied\n")
+	r.sh(w, "litter", `rm a.txt; mkdir a.txt; echo x >"a.txt/it's
+odd"; git init -q nested; echo x >nested/b; echo x >ignored/lib/added; mkdir -p locked/in; chmod 500 locked`)
+	snap := must(w.Snapshot(r.ctx, runner.Snapshot{Base: base, Exclude: w.Supplied(), Message: "Work"}))
+	r.equal("the snapshot", r.repo.Git("ls-tree", "-rz", "--name-only", snap.Commit), ".gitignore\x00a.txt/it's\nodd\x00carried.txt\x00nested/b\x00")
+
+	r.release("first")
+	state.Staged = true
+	w = prepare("second", state)
+	r.equal("the next owner's files", r.sh(w, "list", "echo * ignored/*/*; git diff --cached --name-only"), "a.txt carried.txt ignored secret.env ignored/lib/code\ncarried.txt\n")
+	r.equal("runs of setup", setups, 1)
+	r.sh(w, "tamper", "sleep 1; echo tampered >ignored/lib/code") // some tools know only whole seconds
+
+	r.release("second")
+	r.equal("what setup made, after an edit", r.sh(prepare("third", state), "pure", "cat ignored/lib/code"), "pure\n")
+	r.release("third")
+	r.equal("a copy that is no longer asked for", r.sh(prepare("fourth", runner.State{Head: base}), "plain", "echo *"), "a.txt ignored\n")
 }

@@ -76,6 +76,7 @@ func (s *Sheet) FactsUnder(how Options) []Fact {
 // Describe writes the sheet's facts: every command that could run, and who would be paid.
 func (s *Sheet) Describe(repo *ledger.Repo, dirty []string) {
 	c := s.Survey.Terms.Config
+	s.describePlace(c)
 	if s.Builds {
 		s.describeCommands(c)
 		s.Facts = append(s.Facts, s.pathFacts(Options{})...)
@@ -146,7 +147,7 @@ func (s *Sheet) describeCommands(c config.Config) {
 		s.AddFact(CommitHooks, text.Line(strings.Join(s.Survey.Hooks, ", ")))
 	}
 	s.AddFact(CopiedIn, list("copy", c.Copy)...)
-	if len(c.Services) > 0 {
+	if len(c.Services) > 0 && !c.Runner.Remote() {
 		s.AddFact(Services, "the gates may use ports "+strings.Trim(fmt.Sprint(c.Services), "[]"))
 	}
 	s.AddFact(LinkedIn, list("", s.Survey.Linked)...)

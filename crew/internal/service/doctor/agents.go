@@ -29,6 +29,8 @@ func (d *doctor) agents(ctx context.Context) section.Section {
 		case f.Problem != "":
 			s.Add(section.Doubt, f.Cure, "%s", f.Problem)
 			continue
+		case f.Contained && !d.survey.Remote.Examined:
+			s.Add(section.Plain, "", "%s is taken to be in the image", f.Name)
 		case f.Custom:
 			s.Add(section.Good, agent.Confinement(f.Agent, c.Shell, c.Network), "%s runs %s, of family %s", f.Name, approval.ExactArgv(f.Command), f.Family)
 		default:
@@ -57,7 +59,11 @@ func (d *doctor) agents(ctx context.Context) section.Section {
 		d.allowance(ctx, &s, f.Agent)
 	}
 	if !slices.ContainsFunc(d.survey.Found, func(f agent.Found) bool { return f.Problem == "" }) {
-		s.Add(section.Bad, agent.InstallHint(), "no agent can be started")
+		cure := agent.InstallHint()
+		if c.Runner.Remote() {
+			cure = "install an agent CLI in the image, as with `RUN npm install -g @anthropic-ai/claude-code`"
+		}
+		s.Add(section.Bad, cure, "no agent can be started")
 	}
 	return s
 }
@@ -125,6 +131,9 @@ func (d *doctor) seats(answered []string) section.Section {
 			switch f := found(seat); {
 			case !f.LoggedIn && !slices.Contains(answered, f.Name):
 				cure = "log in to " + f.Name + "; if you have, foreman doctor --live proves it"
+				if f.Contained {
+					cure = "name " + f.Name + "'s key under `env` in the config, or put it in the cluster's Secret"
+				}
 			case p.works && !agent.CanWork(f.Agent, terms.Config.Shell):
 				cure = "mend " + f.Name + "'s sandbox, or set `shell: open` in the config"
 			default:
@@ -158,8 +167,8 @@ func (d *doctor) seats(answered []string) section.Section {
 func (d *doctor) live(ctx context.Context) (s section.Section, answered []string) {
 	s.Title = "Live calls"
 	terms := &d.survey.Terms
-	if own := d.survey.Own; !d.approved && (own.Has("agents") || own.Has("env")) {
-		s.Add(section.Bad, "give --yes", "none was made: the repository's config sets agents or env, and that is not approved")
+	if own := d.survey.Own; !d.approved && (own.Has("agents") || own.Has("env") || terms.Config.Runner.Remote() && d.survey.PlaceIsOwn()) {
+		s.Add(section.Bad, "give --yes", "none was made: the repository's config sets agents, env or a runner, and that is not approved")
 		return s, nil
 	}
 	var seats []tickets.Seat

@@ -56,16 +56,20 @@ func Examine(ctx context.Context, dir string, how Options) ([]section.Section, [
 	settings, readable := d.readConfig(ctx)
 	var commands, ci, seats, live section.Section
 	if d.client != nil && readable {
-		commands, ci = d.commands(ctx), d.compareWithCI(ctx)
+		d.askApproval()
+	}
+	place, works := d.place(ctx)
+	if d.client != nil && readable {
+		commands, ci = d.commands(ctx, works), d.compareWithCI(ctx)
 	}
 	var answered []string
-	if how.Live && readable {
+	if how.Live && readable && works {
 		live, answered = d.live(ctx)
 	}
 	if readable && len(d.survey.Terms.Agents) > 0 {
 		seats = d.seats(answered)
 	}
-	return section.Filled(repository, settings, d.agents(ctx), seats, live, commands, ci, state), d.survey.Terms.Agents, ctx.Err()
+	return section.Filled(repository, settings, place, d.agents(ctx), seats, live, commands, ci, state), d.survey.Terms.Agents, ctx.Err()
 }
 
 func (d *doctor) openRepository(ctx context.Context, dir string) section.Section {

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"math"
 	"os/exec"
 	"slices"
 	"strings"
@@ -16,23 +17,23 @@ import (
 )
 
 // commands runs the setup and the gates if that is approved, and otherwise only looks for their programs.
-func (d *doctor) commands(ctx context.Context) section.Section {
+func (d *doctor) commands(ctx context.Context, canRun bool) section.Section {
 	s := section.Section{Title: "Gates"}
 	c := d.survey.Terms.Config
 	if len(c.Gates)+len(c.FinalGates) == 0 {
 		s.Add(section.Doubt, "name the commands that build and test the project under `gates`; foreman init writes the file", "no gates: nothing but a verifier would check the work")
 	}
-	if facts := d.needsApproval(); len(facts) > 0 && d.client.MayRequest() == nil {
-		d.approved = d.Approve(facts)
-	}
 	unrun := slices.Concat(c.Setup, c.Gates, c.FinalGates, c.Teardown)
-	if head, err := d.client.Site.Repo.Resolve(ctx, "HEAD"); d.approved && err == nil && len(c.Setup)+len(c.Gates) > 0 {
+	if head, err := d.client.Site.Repo.Resolve(ctx, "HEAD"); d.approved && canRun && err == nil && len(c.Setup)+len(c.Gates) > 0 {
 		d.rehearse(ctx, &s, head)
 		unrun = c.FinalGates
+		if c.Runner.Remote() {
+			_ = d.client.Site.Runner.Trim(ctx, math.MaxInt) // an idle container ends by itself too
+		}
 	}
 	path := perform.Environment(d.env, c, runner.Gate, runner.Lease{}).Get("PATH")
 	for _, command := range unrun {
-		if program := missingProgram(ctx, command, path); program != "" {
+		if program := missingProgram(ctx, command, path); program != "" && !c.Runner.Remote() {
 			s.Add(section.Bad, "install "+program+", or change the command in the config", "%s: there is no %s on PATH", approval.Exact(command), program)
 		} else {
 			s.Add(section.Plain, "", "%s was not run", approval.Exact(command))
@@ -44,17 +45,23 @@ func (d *doctor) commands(ctx context.Context) section.Section {
 	return s
 }
 
+func (d *doctor) askApproval() {
+	if facts := d.needsApproval(); len(facts) > 0 && d.client.MayRequest() == nil {
+		d.approved = d.Approve(facts)
+	}
+}
+
 // needsApproval lists the repository's own commands and settings that this examination would use.
 func (d *doctor) needsApproval() []approval.Fact {
 	sheet := &approval.Sheet{Survey: d.survey, Builds: true}
 	sheet.Describe(d.repo, nil)
 	c, own := d.survey.Terms.Config, d.survey.Own
 	calls := d.Live && (own.Has("agents") || own.Has("env"))
-	if len(c.Setup)+len(c.Gates) == 0 && !calls {
+	if len(c.Setup)+len(c.Gates) == 0 && !calls && !c.Runner.Remote() {
 		return nil
 	}
-	shown := []approval.Kind{approval.Setup, approval.Teardown, approval.Gates, approval.CopiedIn, approval.LinkedIn, approval.Environment}
-	if calls {
+	shown := []approval.Kind{approval.RunsIn, approval.PodTemplate, approval.Setup, approval.Teardown, approval.Gates, approval.CopiedIn, approval.LinkedIn, approval.Environment}
+	if calls || c.Runner.Remote() {
 		shown = append(shown, approval.Agents)
 	}
 	return slices.DeleteFunc(sheet.Facts, func(f approval.Fact) bool { return !slices.Contains(shown, f.Kind) })
