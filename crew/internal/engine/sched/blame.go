@@ -141,7 +141,8 @@ func wasRedOnBase(r *ledger.Run, command string) bool {
 }
 
 // Blameless reports whether an attempt that was sent back for red gates turned out not to be the cause:
-// the very same tree passed them later, or the next attempt found them red without any change.
+// the very same tree passed them later, they were found flaky too late to get their extra runs,
+// or the next attempt found them red without any change.
 func Blameless(r *ledger.Run, t *ledger.Ticket, a *ledger.Attempt) bool {
 	if a.End == nil || a.End.Code != ledger.GateRed {
 		return false
@@ -154,7 +155,8 @@ func Blameless(r *ledger.Run, t *ledger.Ticket, a *ledger.Attempt) bool {
 	return !slices.ContainsFunc(a.Checks(), func(j *ledger.Job) bool {
 		return decides(j) && j.Result != nil && len(j.Picks) <= 1 && slices.ContainsFunc(j.Result.Gates, func(g ledger.Gate) bool {
 			latest, known := r.Gated(j.Result.Tree, g.Command)
-			return !g.Green() && (!known || binds(r, j, latest))
+			unproved := len(gatedTries(j)) <= r.Terms.Config.Reruns()+1 && knownFlaky(r, j, g)
+			return !g.Green() && !unproved && (!known || binds(r, j, latest))
 		})
 	})
 }

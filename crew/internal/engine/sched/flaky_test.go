@@ -54,3 +54,17 @@ func TestWhoIsBlameless(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureThatProvesFlakyLaterIsBlameless(t *testing.T) {
+	t.Parallel()
+	r := newRig()
+	for _, c := range []string{
+		"config gates=test", "add A", "approve", "pass baseline work commit", "end gates red=test failing=TestClock",
+		"pass work commit", "end gates red=test failing=TestClock once", "end gates",
+	} {
+		_ = r.exec(c)
+	}
+	if a := r.run.Ticket("A"); !a.Attempt(1).Counted || !sched.Blameless(r.run, a, a.Attempt(1)) {
+		t.Error("the first attempt is charged for TestClock")
+	}
+}
