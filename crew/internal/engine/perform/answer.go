@@ -65,6 +65,9 @@ func (t *try) review(reply string) (verify.Review, error) {
 // quotable returns the only texts that can excuse a lost or changed test: what the user wrote, and the ticket that they
 // approved. Nothing that a worker, the lead, another program, an attachment or a stranger says belongs here.
 func quotable(ticket *ledger.Ticket) []string {
+	if ticket.Untrusted { // its text holds a stranger's words, which cannot be told from the user's
+		return userMessages(ticket)
+	}
 	texts := append(userMessages(ticket), ticket.Goal, ticket.Title, ticket.Body)
 	if ticket.Loop != nil {
 		texts = append(texts, ticket.Loop.DoneCriteria)
