@@ -174,7 +174,7 @@ func (k *cleaner) branch(run *ledger.Run) error {
 	} else if err != nil {
 		return err
 	}
-	safe := run.Landed != nil && run.Landed.Tip == tip || tip == run.Baseline
+	safe := run.Landed != nil && run.Landed.Tip == tip && !run.Landed.Partial || tip == run.Baseline
 	if !safe {
 		holders, err := k.Repo.Run(k.ctx, "for-each-ref", "--format=%(refname)", "--contains", tip, "refs/heads", "refs/remotes", "refs/tags")
 		if err != nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/perform"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
-	"github.com/foreman/foreman/crew/internal/service/landing"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify"
@@ -32,7 +31,7 @@ func (c *Crew) Range(ctx context.Context, of DiffOf) (Range, error) {
 		return Range{}, err
 	}
 	if of.ID == "" {
-		return c.runRange(ctx, run)
+		return Range{From: run.Synced, To: run.Tip}, nil // without the user's own commits
 	}
 	work, checked, err := workOf(run, of)
 	if f := run.Flow(of.ID); work == nil && f != nil {
@@ -102,16 +101,6 @@ func workOf(run *ledger.Run, of DiffOf) (work *ledger.Job, checked string, err e
 		}
 	}
 	return nil, "", nil
-}
-
-// runRange leaves out the user's own commits, once the target has been merged in.
-func (c *Crew) runRange(ctx context.Context, run *ledger.Run) (Range, error) {
-	r := Range{From: run.Baseline, To: run.Tip}
-	merges, err := landing.Merges(ctx, c.site.Repo, run)
-	if len(merges) > 0 {
-		r.From = merges[len(merges)-1].Commit
-	}
-	return r, err
 }
 
 // Diff writes a range as a unified diff, as git prints it: it is not safe for a terminal.

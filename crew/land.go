@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/foreman/foreman/crew/internal/repo/line"
 	"github.com/foreman/foreman/crew/internal/service/landing"
 	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
@@ -15,7 +16,9 @@ type Landing struct {
 	Run         *ledger.Run // its Delivery method gives each commit's own verdict
 	Commits     []Commit
 	LeftBehind  []*ledger.Ticket
-	TargetMoved bool          // so the run is first combined with it, and gated
+	TargetMoved bool          // so the commits are made again on top of it, and gated
+	Conflicts   []string      // the paths in which the commits do not fit there
+	IDs         []string      // the tickets that were asked for; none for all
 	Review      *ReviewStatus // nil unless the config says review: codex
 }
 
@@ -23,7 +26,7 @@ type Landing struct {
 type Commit struct {
 	ID      string
 	Subject string
-	Ticket  *ledger.Ticket // nil for a revert, a merge, or a commit that the user adopted
+	Ticket  *ledger.Ticket // nil for a commit that the user adopted
 }
 
 // ReviewStatus is where a landing stands with Codex.
@@ -38,14 +41,17 @@ type ReviewStatus struct {
 type Stamp = ReviewStatus
 
 // Landing returns what Land would do, or refuses if there is nothing to land.
-func (c *Crew) Landing(ctx context.Context) (*Landing, error) {
-	p, err := landing.Prepare(ctx, c.client)
+func (c *Crew) Landing(ctx context.Context) (*Landing, error) { return c.LandingOf(ctx) }
+
+// LandingOf is Landing for those tickets and what they come after. Give its result to Land as Shown.
+func (c *Crew) LandingOf(ctx context.Context, ids ...string) (*Landing, error) {
+	p, err := landing.Prepare(ctx, c.client, ids)
 	if err != nil {
 		return nil, err
 	}
 	l := &Landing{
-		Run: p.Run, LeftBehind: p.LeftBehind, TargetMoved: p.TargetMoved,
-		Commits: convert(p.Commits, func(c landing.Commit) Commit { return Commit(c) }),
+		Run: p.Run, LeftBehind: p.LeftBehind, TargetMoved: p.TargetMoved, Conflicts: p.Conflicts, IDs: ids,
+		Commits: convert(p.Work, func(c line.Change) Commit { return Commit{c.ID, c.Subject, c.Ticket} }),
 	}
 	if r := p.Review; r != nil {
 		l.Review = &ReviewStatus{Doubt, text.Line(fmt.Sprintf("%s (%s)", r.Outcome, r.Reason))}
@@ -61,16 +67,19 @@ type Land struct {
 	Squash   bool
 	Progress func(string) // told of each stage that takes time; may be nil
 
-	// Shown is the Landing that the user agreed to. If the run branch has gained work since,
+	// Shown is the Landing that the user agreed to. If other commits would land by now,
 	// nothing lands and the error is ErrChanged. Without it, whatever is integrated lands.
 	Shown *Landing
 }
 
-// Land takes all that is integrated to the target branch, and returns the commit that the target is then at.
+// Land takes integrated work to the target branch, and returns the commit that the target is then at.
 func (c *Crew) Land(ctx context.Context, how Land) (string, error) {
 	options := landing.Options{Squash: how.Squash, Progress: orSilent(how.Progress)}
 	if how.Shown != nil {
-		options.Shown = how.Shown.Run
+		options.IDs, options.Shown = how.Shown.IDs, []string{}
+		for _, commit := range how.Shown.Commits {
+			options.Shown = append(options.Shown, commit.ID)
+		}
 	}
 	return landing.Land(ctx, c.client, options)
 }

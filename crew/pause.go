@@ -78,6 +78,9 @@ func (c *Crew) Resume(ctx context.Context, how Resume) error {
 	if err := c.forgetDowntime(func(d ledger.Downtime) bool { return d.Until.IsZero() || d.Misses > 0 }); err != nil {
 		return err
 	}
+	if err := c.site.SeeTarget(ctx, j); err != nil {
+		return err
+	}
 	return c.request(ctx, j, func(tx *ledger.Tx) error {
 		if budget := tx.Run.Budget; how.Budget != (config.Budget{}) {
 			if how.Budget.USD > 0 {
@@ -91,6 +94,9 @@ func (c *Crew) Resume(ctx context.Context, how Resume) error {
 		begun := slices.ContainsFunc(tx.Run.Tickets, func(t *ledger.Ticket) bool { return len(t.Attempts) > 0 })
 		if len(tx.Run.Tickets) > 0 && !begun || sched.Blocker(tx.Run).Code == ledger.BaselineRed {
 			sched.FollowTarget(tx, head) // the user may have mended a red baseline with a commit
+		}
+		if sched.Blocker(tx.Run).Code == ledger.BaselineRed && !how.AllowRed || sched.AwaitsTarget(tx.Run) {
+			sched.TakeTarget(tx, how.AllowRed)
 		}
 		sched.Resume(tx, how.AllowRed)
 		return nil

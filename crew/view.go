@@ -3,6 +3,7 @@ package crew
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/base/lock"
@@ -83,7 +84,8 @@ func (c *Crew) View() (*View, error) {
 }
 
 // Sync picks up what happened while no foreman was looking: edits to ledger.md,
-// a landing that was cut short, and a run branch that has strayed. Every command calls it first.
+// a landing that was cut short, a run branch that has strayed, and a target that has moved.
+// Every command calls it first.
 func (c *Crew) Sync(ctx context.Context) error {
 	j, err := c.latest()
 	if err != nil || j == nil {
@@ -97,7 +99,9 @@ func (c *Crew) Sync(ctx context.Context) error {
 	if c.site.Scheduler() != 0 { // it looks at the branch before each use
 		settle = c.site.SettleLanding
 	}
-	if err := errors.Join(settle(ctx, j), c.syncPage(j)); err != nil {
+	err = settle(ctx, j)
+	c.seeTarget(ctx)
+	if err := errors.Join(err, c.syncPage(j)); err != nil {
 		return err
 	}
 	after, err := j.Read()
@@ -140,6 +144,10 @@ func (c *Crew) Attend(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { c.watchTarget(ctx) })
+	defer func() { cancel(); watching.Wait() }()
 	var viewing *lock.Lock
 	defer func() { viewing.Release() }()
 	for ctx.Err() == nil {

@@ -68,6 +68,9 @@ const (
 	NoWorkspace     Code = "no_workspace" // a container or pod cannot start
 	BaselineRed     Code = "baseline_red"
 	BaselineRunning Code = "baseline"
+	Behind          Code = "behind"          // the target has commits that the run has not taken in
+	TargetRed       Code = "target_red"      // and the gates are red with them
+	TargetConflict  Code = "target_conflict" // and they conflict with the run's work
 	OverBudget      Code = "budget"
 	Unapproved      Code = "approval"
 	After           Code = "after"

@@ -20,6 +20,7 @@ type Delivery struct {
 
 	Landing    *Landing // the landing that took it to the target, or nil
 	RevertedBy string   // the commit on the run branch that undid it, if one did
+	ReplacedBy string   // the commit that redid it after a conflict with the target, and lands in its place
 }
 
 // Verdict returns the verifier's word on the commit, if there is one.
@@ -52,14 +53,16 @@ func (t *Ticket) deliver(commit string, a *Attempt, at time.Time) {
 }
 
 // settle changes the landable deliveries that are among the commits.
-func (t *Ticket) settle(commits []string, change func(*Delivery)) {
-	all := slices.Clone(t.Deliveries)
-	for i, d := range all {
-		if d.Landable() && slices.Contains(commits, d.Commit) {
-			change(&all[i])
+func (r *Run) settle(commits []string, change func(*Delivery)) {
+	for _, t := range r.Tickets {
+		all := slices.Clone(t.Deliveries)
+		for i, d := range all {
+			if d.Landable() && slices.Contains(commits, d.Commit) {
+				change(&all[i])
+			}
 		}
+		t.setDeliveries(all)
 	}
-	t.setDeliveries(all)
 }
 
 // setDeliveries takes a new slice, since clones of the run share the old one.

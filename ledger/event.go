@@ -33,6 +33,8 @@ type runEvent struct {
 	RunAdvanced    *RunAdvanced    `json:"run_advanced,omitempty"`
 	Landing        *Landing        `json:"landing,omitempty"`
 	LandingEnded   *LandingEnded   `json:"landing_ended,omitempty"`
+	TargetSeen     *TargetSeen     `json:"target_seen,omitempty"`
+	RunReopened    *RunReopened    `json:"run_reopened,omitempty"`
 	RunNoted       *RunNoted       `json:"run_noted,omitempty"`
 	RunClosed      *RunClosed      `json:"run_closed,omitempty"`
 	TicketProposed *TicketProposed `json:"ticket_proposed,omitempty"`

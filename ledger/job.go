@@ -34,7 +34,8 @@ const (
 	ForBaseline    Purpose = "baseline"    // gate the baseline, or move it to the target's new commit
 	ForIntegration Purpose = "integration" // put verified tickets on the run branch
 	ForRevert      Purpose = "revert"      // take a cancelled ticket off the run branch
-	ForLanding     Purpose = "landing"     // merge the target into the run branch, or gate the commits that were made again on it
+	ForLanding     Purpose = "landing"     // gate what would land, or merge the target into the run branch, while the user waits
+	ForSync        Purpose = "sync"        // merge the target into the run branch, before work that was approved
 )
 
 // JobSpec is an action of the scheduler. It is recorded before it is performed,
@@ -56,6 +57,9 @@ type JobSpec struct {
 	Gates    []string `json:"gates,omitempty"`
 	Baseline bool     `json:"baseline,omitempty"` // the same as Purpose == ForBaseline
 	Picks    []Pick   `json:"picks,omitempty"`
+
+	Target   string `json:"target,omitempty"`    // the commit of the target that a move of the run branch takes in
+	AllowRed bool   `json:"allow_red,omitempty"` // the target is taken in even if the gates are red
 }
 
 // Call is a request to an agent. One that writes starts from its job's Base with
@@ -198,6 +202,9 @@ type Result struct {
 
 	// The baseline's gates, once a run.
 	Damage *Damage `json:"damage,omitempty"`
+
+	// A merge of the target that conflicts. Its gates then ran on the target alone.
+	Resolution *Resolution `json:"resolution,omitempty"`
 
 	// An integration or a revert: the commit made for each of the job's picks.
 	Picks []Pick `json:"picks,omitempty"`

@@ -26,7 +26,7 @@ func (e *JobSpec) apply(r *Run) error {
 		if e.Kind == JobGates {
 			r.baseline = e.Name
 		}
-	case ForLanding:
+	case ForLanding, ForSync:
 	}
 	return nil
 }

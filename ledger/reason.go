@@ -144,6 +144,7 @@ const (
 	ActionPause    ActionKind = "pause"
 	ActionAnswer   ActionKind = "answer" // its target is a workflow
 	ActionLand     ActionKind = "land"
+	ActionSync     ActionKind = "sync"
 	ActionAdd      ActionKind = "add"
 	ActionClean    ActionKind = "clean"
 )

@@ -57,10 +57,11 @@ func (r *Repo) apply(events []RepoEvent) error {
 	for _, e := range events {
 		switch {
 		case e.Run != nil:
-			if i := slices.IndexFunc(r.runs, func(run RunEntry) bool { return run.ID == e.Run.ID }); i >= 0 {
+			same := func(run RunEntry) bool { return run.ID == e.Run.ID }
+			if i := slices.IndexFunc(r.runs, same); i >= 0 && e.Run.Retired {
 				r.runs[i] = *e.Run
-			} else {
-				r.runs = append(r.runs, *e.Run)
+			} else { // one that is opened again becomes the latest
+				r.runs = append(slices.DeleteFunc(r.runs, same), *e.Run)
 			}
 		case e.Consent != "":
 			r.Consent[e.Consent] = true

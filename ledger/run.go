@@ -32,8 +32,15 @@ type Run struct {
 	AllowRed bool
 	Hold     *Reason // while set, nothing starts
 
-	Landing *Landing // a landing that has begun and is not known to have ended
-	Landed  *Landing // the last one that did
+	Landing  *Landing   // a landing that has begun and is not known to have ended
+	Landed   *Landing   // the last one that did, and was not undone
+	Landings []*Landing // all such, oldest first
+
+	Synced string   // the last commit of the target that the run branch took in
+	Syncs  []string // all such, oldest first
+	Made   []string // the commits that foreman has put on the target since
+	Common string   // where it left the target when it last did that, or else Synced
+	Seen   TargetSeen
 
 	Tickets   []*Ticket
 	Jobs      []*Job

@@ -18,6 +18,7 @@ type RunOpened struct {
 func (e *RunOpened) apply(r *Run) error {
 	r.ID, r.Target, r.Branch, r.Checkout = e.ID, e.Target, e.Branch, e.Checkout
 	r.Baseline, r.Tip, r.Opened = e.Baseline, e.Baseline, r.updated
+	r.tookIn(e.Baseline)
 	r.tickets, r.jobs = map[string]int{}, map[string]int{}
 	return nil
 }
@@ -78,55 +79,38 @@ type RunAdvanced struct {
 	Tip      string `json:"tip"`
 	Picks    []Pick `json:"picks,omitempty"`
 	Baseline bool   `json:"baseline,omitempty"` // it followed the target before any work was integrated
+	Target   string `json:"target,omitempty"`   // or it took in this commit of the target
 }
 
 func (e *RunAdvanced) apply(r *Run) error {
 	r.Tip = e.Tip
 	if e.Baseline {
 		r.Baseline, r.baseline = e.Tip, ""
+		r.tookIn(e.Tip)
+	} else if e.Target != "" {
+		r.tookIn(e.Target)
 	}
 	for _, p := range e.Picks {
 		err := r.onAttempt(p.Ticket, p.Attempt, func(a *Attempt) {
 			t := r.Ticket(p.Ticket)
 			if len(p.Revert) == 0 {
+				if t.Resolving() {
+					r.settle(t.Resolves.Replaces, func(d *Delivery) { d.ReplacedBy = p.Commit })
+				}
 				t.deliver(p.Commit, a, r.updated)
 				return
 			}
-			t.settle(p.Revert, func(d *Delivery) { d.RevertedBy = p.Commit })
+			reverted := p.Revert
+			if t.Resolves != nil && slices.Contains(reverted, t.Deliveries[0].Commit) {
+				reverted = slices.Concat(reverted, t.Resolves.Replaces)
+			}
+			r.settle(reverted, func(d *Delivery) { d.RevertedBy = p.Commit })
 			t.Reverting = false
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// Landing is recorded before the target moves, so that a crash cannot hide that it did.
-type Landing struct {
-	Tip     string   `json:"tip"`     // of the run branch
-	Commit  string   `json:"commit"`  // where the target goes: the tip, or a squash or replay of it
-	Commits []string `json:"commits"` // the tickets' commits that it takes
-}
-
-func (e *Landing) apply(r *Run) error { r.Landing = e; return nil }
-
-// LandingEnded says whether the target moved.
-type LandingEnded struct {
-	Moved bool `json:"moved"`
-}
-
-func (e *LandingEnded) apply(r *Run) error {
-	if r.Landing == nil {
-		return errUnknown("landing in run", r.ID)
-	}
-	if e.Moved {
-		r.Landed = r.Landing
-		for _, t := range r.Tickets {
-			t.settle(r.Landing.Commits, func(d *Delivery) { d.Landing = r.Landing })
-		}
-	}
-	r.Landing = nil
 	return nil
 }
 

@@ -142,6 +142,31 @@ func (s *Store) OpenRun(target string, begin func(last *Run) (*RunOpened, []Even
 	return j, nil
 }
 
+// Reopen opens a closed run again, and makes it its target's latest. It returns the id
+// of the run that is open on that target afterwards, which is another if one was open already.
+func (s *Store) Reopen(run *Run) (open string, err error) {
+	entry := []RepoEvent{{Run: &RunEntry{ID: run.ID, Target: run.Target}}}
+	// The repository's journal comes first, so that a kill never leaves an open run that no scheduler reads.
+	for _, reopen := range []bool{false, true} {
+		err = s.update(func() ([]RepoEvent, error) {
+			if last, err := s.latest(s.repo, run.Target).Read(); err != nil {
+				return nil, err
+			} else if last.Open() {
+				open = last.ID
+				return nil, nil
+			}
+			if open = run.ID; !reopen {
+				return entry, nil
+			}
+			return entry, s.Journal(run.ID).update(func(tx *Tx) error { tx.Add(&RunReopened{}); return nil })
+		})
+		if err != nil {
+			break
+		}
+	}
+	return open, err
+}
+
 // dropUnlisted removes what a kill has left of an opening. The repository's lock is held, so none is under way.
 func (s *Store) dropUnlisted() {
 	entries, _ := os.ReadDir(filepath.Join(s.dir, "runs"))

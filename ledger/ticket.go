@@ -69,6 +69,8 @@ type Origin struct {
 
 	// Untrusted says that its text quotes a stranger, such as the author of an issue. It then takes no path by itself.
 	Untrusted bool `json:"untrusted,omitempty"`
+
+	Resolves *Resolution `json:"resolves,omitempty"` // set if it resolves a conflict with the target
 }
 
 // Loop replaces the retry table with a fixed builder, panel and number of rounds.

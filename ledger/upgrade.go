@@ -89,6 +89,12 @@ func upgrade(r *Run, event Event) Event {
 		e.Reason = upgradeReason(e.Reason)
 	case *RunHeld:
 		e.Reason = upgradeReason(e.Reason)
+	case *RunAdvanced:
+		for _, j := range r.Jobs {
+			if j.Kind == JobIntegrate && j.Purpose == ForLanding && j.Result != nil && j.Result.Commit == e.Tip && e.Tip != r.Tip {
+				e.Target = j.Commit
+			}
+		}
 	case *RunNoted:
 		if m := oldOrphan.FindStringSubmatch(e.Text); m != nil {
 			return &TicketOrphaned{Ticket: m[1], After: m[2], Ended: State(m[3]), Run: m[4]}

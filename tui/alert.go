@@ -50,6 +50,13 @@ func (m *model) banners() (all []banner) {
 	case hold.Code != "" && !slices.ContainsFunc(m.table.All(), func(r board.Row) bool { return r.Baseline != nil && r.NeedsUser() }):
 		add(theme.Needs, board.Explain(hold), resume)
 	}
+	switch behind, sync := v.Overview.Behind, board.KeyFor(ledger.Action{Kind: ledger.ActionSync}); behind.Code {
+	case "":
+	case ledger.TargetRed:
+		add(theme.Needs, board.Explain(behind), sync)
+	default:
+		add(theme.Warn, board.Explain(behind), sync)
+	}
 	if n.Proposed > 0 {
 		add(theme.Needs, text.Count(n.Proposed, "ticket")+" to approve", board.Key{Press: "a", Does: "see the fan-out"})
 	}

@@ -236,6 +236,10 @@ func runKeys() []binding {
 			unless(only(func(m *model) bool { return m.view.Run != nil }, "this branch has no run yet")).footer(49, "try").
 			when(func(m *model) bool { return m.counts().Landable > 0 }),
 		on(onScreen, "L", "open the landing sheet", (*model).openLanding).unless(open, landable).footer(35, "land"),
+		on(onScreen, "s", "sync: bring your new commits into the run", (*model).syncTarget).unless(open).footer(34, "sync").
+			when(func(m *model) bool { return m.view.Overview.Behind.Code != "" }),
+		on(onScreen, "U", "undo the last landing", (*model).openUndo).
+			unless(only(func(m *model) bool { return m.view.Run != nil }, "this branch has no run yet")),
 		on(onScreen, "X", "close the run without landing", (*model).closeRun).unless(open),
 		on(onScreen, "S", "switch to another run", (*model).switchRun),
 	)
@@ -265,6 +269,8 @@ func sheetKeys() []binding {
 	), group("On the landing sheet",
 		on(landingRun, "y", "land", (*model).land).unless((*model).whyNoLanding).footer(1, "land"),
 		on(landingRun, "s", "squash into one commit, or not", func(m *model) { d := m.landing(); d.squash, d.paper = !d.squash, pane.Paper{} }).footer(2, "squash"),
+		on(landingRun, "o", "only the selected ticket and what it comes after, or all again", (*model).landOnlySelected).
+			unless((*model).whyNotOnlySelected).footer(3, "only selected"),
 	), group("In a menu or a text box",
 		on(choosing, "enter", "pick the choice, or send the text", func(m *model) { d := m.dialog().(*menu); d.pick(m, d.cursor) }).footer(1, "pick"),
 		on(writing|searching, "enter", "", func(m *model) { m.dialog().(editor).enter(m) }).footer(1, "done"),

@@ -18,6 +18,7 @@ type landing struct {
 	plan   *crew.Landing // nil until it has loaded
 	notes  crew.Section
 	squash bool
+	only   []string // the tickets to land; none for all
 }
 
 func (m *model) landing() *landing { return m.dialog().(*landing) }
@@ -29,9 +30,9 @@ func (m *model) openLanding() {
 }
 
 func (m *model) loadLanding(d *landing) {
-	c := m.crew
+	c, only := m.crew, d.only
 	m.load(&m.slots.sheet, func(ctx context.Context, post poster) {
-		plan, err := c.Landing(ctx)
+		plan, err := c.LandingOf(ctx, only...)
 		if err != nil {
 			post(func(m *model) { m.close(d); m.fail(err) })
 			return
@@ -39,6 +40,25 @@ func (m *model) loadLanding(d *landing) {
 		notes := (&crew.View{Run: plan.Run}).Notes()
 		post(func(*model) { d.plan, d.notes, d.paper = plan, notes, pane.Paper{} })
 	})
+}
+
+// landOnlySelected narrows the sheet to the board's selected ticket, or widens it to all again.
+func (m *model) landOnlySelected() {
+	d := m.landing()
+	if d.only == nil {
+		d.only = []string{m.row().ID}
+	} else {
+		d.only = nil
+	}
+	d.plan, d.paper = nil, pane.Paper{}
+	m.loadLanding(d)
+}
+
+func (m *model) whyNotOnlySelected() string {
+	if t := m.row().Ticket; m.landing().only == nil && (t == nil || len(t.Commits) == 0) {
+		return "the selected row has nothing to land; select an integrated ticket before you press L"
+	}
+	return ""
 }
 
 func (d *landing) scope() scope { return landingRun }
@@ -70,9 +90,8 @@ func (m *model) whyNoLanding() string {
 func (m *model) land() {
 	d := m.landing()
 	m.close(d)
-	progress := func(s string) { m.send(change{m.ctx, func(m *model) { m.notice = notice{"…", s, theme.Accent} }}) }
 	m.request("landing", func(ctx context.Context, c *crew.Crew) (func(*model), error) {
-		commit, err := c.Land(ctx, crew.Land{Shown: d.plan, Squash: d.squash, Progress: progress})
+		commit, err := c.Land(ctx, crew.Land{Shown: d.plan, Squash: d.squash, Progress: m.progress})
 		if errors.Is(err, crew.ErrChanged) {
 			return func(m *model) {
 				if m.dialog() == nil { // else the user has gone on to something else

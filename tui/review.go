@@ -266,7 +266,7 @@ func (m *model) unsent() map[string][]memory.Comment {
 // commentsMessage words comments as one message to a worker.
 func commentsMessage(comments []memory.Comment) string {
 	var b strings.Builder
-	b.WriteString("I read your diff. Address each of these comments.")
+	b.WriteString("Address the review comments. I wrote them on your diff.")
 	for _, c := range comments {
 		b.WriteString("\n\n" + commentPlace(c))
 		if c.Old {

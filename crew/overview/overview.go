@@ -35,9 +35,10 @@ const (
 
 // Overview is where a run stands. The zero value describes a branch with no run.
 type Overview struct {
-	Phase Phase
-	Need  Need          // the most pressing one
-	Hold  ledger.Reason // what keeps all work from starting until the user resumes the run
+	Phase  Phase
+	Need   Need          // the most pressing one
+	Hold   ledger.Reason // what keeps all work from starting until the user resumes the run
+	Behind ledger.Reason // the target has changes that the run has not taken in, if that is so
 
 	// LongWait is set once work has to wait half an hour or more for a provider. Nothing is asked of the user,
 	// but they may want to know. Its Wait.Since tells one such wait from the next.
@@ -79,8 +80,8 @@ func Of(run *ledger.Run, active bool, why func(id string) ledger.Reason) (o Over
 			o.Alarms = append(o.Alarms, d.Text)
 		}
 	}
-	o.Hold = hold(run, o.Items)
 	o.LongWait = longestWait(o.Items)
+	o.Hold, o.Behind = hold(run, o.Items), sched.Lag(run)
 	o.Phase, o.Need = o.standing(active)
 	return o
 }
@@ -109,6 +110,8 @@ func (o Overview) standing(active bool) (Phase, Need) {
 		return Running, ""
 	case o.Counts.Proposed > 0:
 		return Waiting, NeedsApproval
+	case slices.ContainsFunc(o.Items, func(it Item) bool { return it.Why.Code == ledger.TargetRed || it.Why.Code == ledger.Behind }):
+		return Stopped, NeedsUser
 	case o.Counts.Landable > 0:
 		return Done, NeedsLanding
 	}

@@ -69,6 +69,9 @@ func (w *writer) baseline(r *ledger.Run) {
 	fmt.Fprintf(w, "\n\n# Run %s\n\n", cell(r.ID))
 	w.item("Baseline: %s on %s, opened %s", code(r.Baseline), code(r.Target), when(r.Opened))
 	w.item("Run branch: %s at %s", code(r.Branch), code(short(r.Tip)))
+	if r.Behind() {
+		w.item("Behind: %s is at %s, which the run has not taken in", code(r.Target), code(short(r.Seen.Head)))
+	}
 	if r.Landed != nil {
 		w.item("Last landing: %s", code(short(r.Landed.Commit)))
 	}

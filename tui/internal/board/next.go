@@ -28,6 +28,7 @@ var actionKeys = map[ledger.ActionKind]Key{
 	ledger.ActionApprove:  {"a", "approve"},
 	ledger.ActionPause:    {"p", "pause"},
 	ledger.ActionResume:   {"p", "decide"},
+	ledger.ActionSync:     {"s", "sync"},
 	ledger.ActionLand:     {"L", "land"},
 }
 

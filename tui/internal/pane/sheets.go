@@ -107,8 +107,10 @@ func (p Paper) Landing(l *crew.Landing, notes crew.Section, unsent int, squash b
 		how = "squashed into one"
 	}
 	pen.hang("", theme.Text, fmt.Sprintf("%s to %s, %s. Nothing is pushed.", text.Count(len(l.Commits), "commit"), l.Run.Target, how))
-	if l.TargetMoved {
-		pen.toned(crew.Doubt, l.Run.Target+" has moved, so the run is first combined with it, and then gated")
+	if len(l.Conflicts) > 0 {
+		pen.toned(crew.Bad, "this does not fit on "+l.Run.Target+" as it is, in "+text.List(l.Conflicts, 6))
+	} else if l.TargetMoved {
+		pen.toned(crew.Doubt, l.Run.Target+" has moved, so these commits are made again on top of it, and gated")
 	}
 	if r := l.Review; r != nil {
 		pen.toned(r.Tone, "Codex review: "+r.Text)

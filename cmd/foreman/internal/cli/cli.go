@@ -116,7 +116,7 @@ Exit codes: 0 done; 1 foreman or a tool failed; 2 bad input, or an approval is m
 		{"Start:", []*cobra.Command{a.demoCommand(), a.doCommand(), a.planCommand(), a.specCommand(), a.addCommand(), a.approveCommand(), a.runCommand()}},
 		{"Look:", []*cobra.Command{a.statusCommand(), a.showCommand(), a.diffCommand(), a.logsCommand(), a.statsCommand(), a.tryCommand()}},
 		{"Steer:", append(a.steerCommands(), a.editCommand(), a.takeoverCommand(), a.answerCommand())},
-		{"Finish:", []*cobra.Command{a.landCommand(), a.prCommand(), a.closeCommand(), a.cleanCommand()}},
+		{"Finish:", []*cobra.Command{a.syncCommand(), a.landCommand(), a.undoCommand(), a.prCommand(), a.closeCommand(), a.cleanCommand()}},
 		{"Second readers:", []*cobra.Command{a.reviewCommand(), a.loopCommand(), a.auditCommand()}},
 		{"Set up:", []*cobra.Command{a.initCommand(), a.doctorCommand(), a.roleCommand(), a.mcpCommand(), a.versionCommand()}},
 	} {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,38 +12,51 @@ import (
 
 	"github.com/foreman/foreman/crew"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/text"
 )
 
 func (a *app) landCommand() *cobra.Command {
 	var squash bool
-	cmd := a.command("land", "Take all that is integrated to your branch", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	cmd := a.command("land [ID...]", "Take integrated work to your branch", cobra.ArbitraryArgs, func(ctx context.Context, ids []string) error {
 		v, err := a.crew.View()
 		if err != nil {
 			return err
 		}
-		if r := v.Run; r != nil && r.Landed != nil && r.Landed.Tip == r.Tip && !r.Open() {
-			return a.done("Run %s has landed already.", r.ID)
+		if landed(v.Run, ids) {
+			return a.done("%s has landed already.", cmp.Or(strings.Join(ids, ", "), "Run "+v.Run.ID))
 		}
-		return a.land(ctx, squash, "")
+		return a.land(ctx, squash, "", ids...)
 	})
-	cmd.Long = "Fast-forward the target branch, which must be checked out, to the run branch. If the target\n" +
-		"has moved, it is first merged in and gated; if it was rewritten, the run's commits are made again\n" +
-		"on top of it, and gated. Your uncommitted files stay as they are, or it refuses."
+	cmd.Long = "Put all that is integrated, or those tickets and what they come after, on top of the target branch,\n" +
+		"which must be checked out. Each delivery is one commit, and the result is gated as that exact tree.\n" +
+		"If the work conflicts with your commits, a ticket that resolves that is proposed.\n" +
+		"Your uncommitted files stay as they are, or it refuses."
 	cmd.Flags().BoolVar(&squash, "squash", false, "land as one commit")
 	return cmd
+}
+
+// landed reports whether there is nothing to land because all that was asked for has landed.
+func landed(r *ledger.Run, ids []string) bool {
+	if r == nil || r.Landed == nil {
+		return false
+	}
+	if len(ids) > 0 {
+		return !slices.ContainsFunc(ids, func(id string) bool { return r.Ticket(id) == nil || r.Ticket(id).State != ledger.Landed })
+	}
+	return (r.Landed.Noticed || !r.Open()) && !slices.ContainsFunc(r.Tickets, func(t *ledger.Ticket) bool { return len(t.Commits) > 0 })
 }
 
 // maxSheets bounds how often a landing is shown again because more was integrated meanwhile.
 const maxSheets = 5
 
 // land shows what would land, and lands exactly that. Job is the ticket of a foreman do that has just ended, if any.
-func (a *app) land(ctx context.Context, squash bool, job string) error {
+func (a *app) land(ctx context.Context, squash bool, job string, ids ...string) error {
 	for shown := 1; ; shown++ {
-		l, err := a.crew.Landing(ctx)
+		l, err := a.crew.LandingOf(ctx, ids...)
 		if err != nil {
 			return err
 		}
-		others := slices.ContainsFunc(l.Run.Tickets, func(t *ledger.Ticket) bool { return t.ID != job && len(t.Commits) > 0 })
+		others := slices.ContainsFunc(l.Commits, func(c crew.Commit) bool { return c.Ticket != nil && c.Ticket.ID != job })
 		if job != "" && a.yes && others { // --yes was said of this job, not of the rest
 			a.sayf("Other tickets are integrated too, so nothing was landed. foreman land takes them all.")
 			return badInput("not approved")
@@ -54,7 +68,7 @@ func (a *app) land(ctx context.Context, squash bool, job string) error {
 		if err := a.confirm(ctx, fmt.Sprintf("Land on %s?", l.Run.Target)); err != nil {
 			return err
 		}
-		commit, err := a.crew.Land(ctx, crew.Land{Shown: l, Squash: squash, Progress: func(stage string) { a.sayf("%s", stage) }})
+		commit, err := a.crew.Land(ctx, crew.Land{Shown: l, Squash: squash, Progress: a.progress})
 		switch {
 		case err == nil:
 			return a.done("Landed on %s, which is now at %.10s.", l.Run.Target, commit)
@@ -73,6 +87,11 @@ func (a *app) showLanding(l *crew.Landing) {
 	}
 	a.sayf("To land")
 	rows.write(a.err, "  ")
+	if len(l.Conflicts) > 0 {
+		a.sayf("This does not fit on %s as it is, in %s.", l.Run.Target, text.List(l.Conflicts, 6))
+	} else if l.TargetMoved {
+		a.sayf("%s has moved, so these commits are made again on top of it, and gated.", l.Run.Target)
+	}
 	if r := l.Review; r != nil {
 		a.sayf("Codex review: %s", r.Text)
 	}

@@ -115,6 +115,9 @@ func (a *app) statusOfRun(v *crew.View, s report.Status) {
 		facts = append(facts, r.Gates)
 	}
 	a.printf("%s", strings.Join(facts, ", "))
+	if r.Behind != nil {
+		a.printf("Behind: %s", r.Behind.Reason)
+	}
 	if len(s.Tickets) > 0 {
 		a.printf("")
 		ticketTable(v, s.Tickets).write(a.out, "")

@@ -110,7 +110,7 @@ func snapshotOf(c *crew.Crew) (s snapshot, err error) {
 	sum := sha256.New()
 	fmt.Fprintln(sum, s.Branch)
 	if r := s.Run; r != nil {
-		fmt.Fprintln(sum, r.ID, r.Tip, r.Open(), s.Active, s.Blocker.Code)
+		fmt.Fprintln(sum, r.ID, r.Tip, r.Open(), s.Active, s.Blocker.Code, s.Overview.Behind.Text)
 	}
 	for _, from := range s.Overview.Items {
 		it := itemOf(s.View, from)
@@ -132,6 +132,9 @@ func (s snapshot) status(b *budget, offset int) status {
 	out := status{Notice: notice, Branch: s.Branch, Counts: map[string]int{}, More: max(len(rest)-pageSize, 0), Cursor: s.cursor}
 	if whole := report.Of(s.View); whole.Run != nil {
 		r := whole.Run
+		if r.Behind != nil {
+			whole.Warnings = slices.Insert(whole.Warnings, 0, r.Behind.Reason)
+		}
 		if r.Gates != "" {
 			whole.Warnings = append(whole.Warnings, r.Gates)
 		}

@@ -47,6 +47,15 @@ type Run struct {
 	Seats        []SeatUsage `json:"seats"`
 	BudgetUSD    *float64    `json:"budget_usd"`
 	BudgetTokens *int64      `json:"budget_tokens"`
+	Synced       string      `json:"synced"` // the last commit of the target that the run took in
+	Behind       *Behind     `json:"behind"` // null unless the target has changes that the run has not taken in
+}
+
+// Behind is what the run has not taken in of its target, and why.
+type Behind struct {
+	Commits   int  `json:"commits"`
+	Rewritten bool `json:"rewritten"`
+	Why
 }
 
 // Why says why something waits or has stopped, and what the user can do next.
@@ -201,6 +210,10 @@ func runOf(v *crew.View) *Run {
 		ID: r.ID, Target: r.Target, Baseline: r.Baseline, Branch: r.Branch, SchedulerPID: v.Scheduler, Tip: r.Tip, Goal: r.Goal,
 		Open: r.Open(), Active: v.Active, Phase: v.Overview.Phase, Needs: v.Overview.Need, Why: whyOf(v.Blocker, v.Blocker.Next()), Usage: usageOf(r.Usage),
 		Seats: []SeatUsage{}, BudgetUSD: orNull(r.Budget.USD), BudgetTokens: orNull(r.Budget.Tokens),
+	}
+	run.Synced = r.Synced
+	if why := v.Overview.Behind; why.Code != "" {
+		run.Behind = &Behind{r.Seen.Ahead, r.Seen.Rewritten, whyOf(why, why.Next())}
 	}
 	if j := r.BaselineJob(); v.NoGates() {
 		run.Gates = "no gates"

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foreman/foreman/crew/internal/base/redact"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/runner"
@@ -36,10 +35,7 @@ func (t *try) commit() error {
 	if err != nil {
 		return err
 	}
-	message, _ := redact.Text(t.ticket().Message(), t.Redaction())
-	if t.ticket().Commit == "" { // only a message that was written as one may close an issue
-		message = redact.KeepOpen(message)
-	}
+	message := commitMessage(t.ticket(), t.Redaction())
 	var commit string
 	// Tracked hooks run from the ticket's own tree, whatever the user's checkout holds just now.
 	if len(hooks.Names) == 0 && !hooks.InTree {

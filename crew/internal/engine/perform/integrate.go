@@ -2,7 +2,6 @@ package perform
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,9 +14,10 @@ import (
 
 // candidate is what the run branch would become.
 type candidate struct {
-	Commit   string
-	Picks    []ledger.Pick
-	Combined []string
+	Commit     string
+	Picks      []ledger.Pick
+	Combined   []string
+	Resolution *ledger.Resolution
 }
 
 // integrate builds on the tip without moving it, and gates the result.
@@ -28,9 +28,8 @@ func (t *try) integrate() error {
 			return c, err
 		}
 		c.Commit = t.run.Tip
-		if t.Purpose == ledger.ForLanding {
-			c.Commit, err = t.mergeTarget(c.Commit)
-			return c, err
+		if t.Purpose == ledger.ForLanding || t.Purpose == ledger.ForSync {
+			return t.takeTarget()
 		}
 		for _, p := range t.Picks {
 			if c.Commit, err = t.pick(c.Commit, p); err != nil {
@@ -48,7 +47,7 @@ func (t *try) integrate() error {
 	if err != nil {
 		return err
 	}
-	t.res.Commit, t.res.Picks, t.res.Combined = c.Commit, c.Picks, c.Combined
+	t.res.Commit, t.res.Picks, t.res.Combined, t.res.Resolution = c.Commit, c.Picks, c.Combined, c.Resolution
 	return t.gate(c.Commit)
 }
 
@@ -56,6 +55,9 @@ func (t *try) pick(tip string, p ledger.Pick) (string, error) {
 	ticket := t.run.Ticket(p.Ticket)
 	if len(p.Revert) > 0 {
 		return t.revert(tip, ticket, p.Revert)
+	}
+	if ticket.Resolving() {
+		return t.resolve(ticket, p.Commit)
 	}
 	checked, err := t.Repo.Message(t.ctx, p.Commit)
 	if err != nil {
@@ -90,31 +92,6 @@ func (t *try) revert(tip string, ticket *ledger.Ticket, commits []string) (strin
 		}
 	}
 	return undone, nil
-}
-
-// mergeTarget brings in what the user has committed since the run began.
-func (t *try) mergeTarget(tip string) (string, error) {
-	if merged, err := t.Repo.IsAncestor(t.ctx, t.Commit, tip); merged || err != nil {
-		return tip, err
-	}
-	message := fmt.Sprintf("Merge branch '%s' into %s", t.run.Target, t.run.Branch)
-	base := tip
-	if squash := t.run.Landed; squash != nil && squash.Commit != squash.Tip {
-		// The target has part of the run as a squash. A stand-in that descends from
-		// it makes that the merge base, so the same changes do not meet twice.
-		tree, err := t.Repo.Tree(t.ctx, tip)
-		if err != nil {
-			return "", err
-		}
-		if base, err = t.Repo.CommitTree(t.ctx, tree, []string{tip, squash.Commit}, message, false); err != nil {
-			return "", err
-		}
-	}
-	tree, err := t.merged(t.Repo.Merge(t.ctx, base, t.Commit))
-	if err != nil {
-		return "", err
-	}
-	return t.Repo.CommitTree(t.ctx, tree, []string{tip, t.Commit}, message, true)
 }
 
 // settled returns the tree of a commit's merge with the run branch, or a fault if it has conflicts that take a worker.

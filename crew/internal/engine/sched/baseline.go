@@ -12,7 +12,7 @@ import (
 func (c *core) gateBaseline() {
 	r := c.Run
 	if !baselineDue(r) || slices.ContainsFunc(r.Jobs, func(j *ledger.Job) bool {
-		return onBaseline(j) || advancing(j) || j.Kind == ledger.JobIntegrate && j.Running()
+		return onBaseline(j) || advancing(j) || j.Kind == ledger.JobIntegrate && j.Running() || syncs(j) && j.Result == nil
 	}) {
 		return
 	}
@@ -42,7 +42,7 @@ func finalGatesToTry(r *ledger.Run, j *ledger.Job, res *ledger.Result) (gates []
 		}
 	}
 	for _, g := range res.Gates {
-		if j.Purpose != ledger.ForLanding && !g.Green() && slices.Contains(r.Terms.Config.FinalGates, g.Command) && !slices.Contains(tried, g.Command) {
+		if !syncs(j) && !g.Green() && slices.Contains(r.Terms.Config.FinalGates, g.Command) && !slices.Contains(tried, g.Command) {
 			gates = append(gates, g.Command)
 		}
 	}

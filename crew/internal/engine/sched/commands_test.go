@@ -249,7 +249,7 @@ func (r *rig) request(tx *ledger.Tx, verb string, words []string, o options) (er
 	case "follow":
 		sched.FollowTarget(tx, r.head)
 	case "merge":
-		sched.MergeTarget(tx, r.head)
+		sched.MergeTarget(tx, r.head, false)
 	case "land":
 		return r.land(tx, id)
 	case "close":
@@ -293,7 +293,11 @@ func (r *rig) approve(tx *ledger.Tx, ids []string, o options) error {
 // land does a whole landing, or only its beginning, its end, or its failure.
 func (r *rig) land(tx *ledger.Tx, part string) error {
 	if part == "" || part == "begin" {
-		if err := sched.BeginLanding(tx, tx.Run.Tip, tx.Run.Tip); err != nil || part == "begin" {
+		whole := &ledger.Landing{Tip: tx.Run.Tip, Commit: tx.Run.Tip}
+		for _, t := range tx.Run.Tickets {
+			whole.Commits = append(whole.Commits, t.Commits...)
+		}
+		if err := sched.BeginLanding(tx, whole); err != nil || part == "begin" {
 			return err
 		}
 	}

@@ -47,8 +47,10 @@ func (c *core) begin(t *ledger.Ticket, kind ledger.JobKind, seat tickets.Seat, c
 	spec := &ledger.JobSpec{Kind: kind, Base: c.Run.Tip, Commit: startingSnapshot(t), Call: call}
 	if !call.Write {
 		spec.Commit = c.Run.Tip
+	} else if t.Resolving() {
+		spec.Base, spec.Commit = t.Resolves.Base, cmp.Or(spec.Commit, t.Resolves.Start)
 	}
-	c.Add(&ledger.AttemptBegun{Ticket: t.ID, Attempt: len(t.Attempts) + 1, Seat: seat, Base: c.Run.Tip})
+	c.Add(&ledger.AttemptBegun{Ticket: t.ID, Attempt: len(t.Attempts) + 1, Seat: seat, Base: spec.Base})
 	c.move(t, ledger.Dispatched, ledger.Reason{})
 	c.queue(t, ledger.StageWork, spec)
 	c.Add(&ledger.JobStarted{Job: spec.Name, Seat: seat})
@@ -108,7 +110,7 @@ func (c *core) choices() (choices []choice) {
 		if wait.Code == "" && len(OpenJobs(t)) > 0 {
 			wait = ledger.Reason{Code: ledger.Queued, Text: "its last attempt is still stopping"}
 		}
-		if wait = cmp.Or(wait, blocker); wait.Code == "" {
+		if wait = cmp.Or(wait, blocker, targetWait(c.Run, t)); wait.Code == "" {
 			ready = append(ready, t)
 		} else {
 			choices = append(choices, choice{ticket: t, wait: wait})

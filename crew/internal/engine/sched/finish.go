@@ -50,7 +50,7 @@ func (c *core) rejectUnsound(j *ledger.Job, res *ledger.Result) {
 	r := c.Run
 	switch {
 	case j.Purpose == ledger.ForWorkflow || calledOff(res.Fault) || abandoned(j):
-	case j.Kind == ledger.JobIntegrate && (!slices.Equal(j.Gates, allGates(r, j.Picks)) || j.Purpose != ledger.ForLanding && baselineBlocker(r).Code != ""):
+	case j.Kind == ledger.JobIntegrate && (!slices.Equal(j.Gates, allGates(r, j.Picks)) || !syncs(j) && baselineBlocker(r).Code != ""):
 		res.Fault, res.Detail = ledger.Revised, "the approved gates changed meanwhile"
 	case res.Fault != "":
 	case j.Kind == ledger.JobAgent && j.Purpose == ledger.ForWork && res.Word == "",

@@ -32,6 +32,9 @@ func (c *core) picks() (_ ledger.Purpose, picks []ledger.Pick) {
 			continue
 		}
 		pick := ledger.Pick{Ticket: t.ID, Attempt: t.Last().N, Commit: t.Last().ResultOf(ledger.StageCommit).Commit}
+		if t.Resolving() {
+			return ledger.ForIntegration, []ledger.Pick{pick} // it brings the target along, so it goes alone
+		}
 		if slices.ContainsFunc(t.Last().Checks(), failedBatch) {
 			return ledger.ForIntegration, []ledger.Pick{pick} // its batch did not go in, so it goes alone
 		}
@@ -75,7 +78,7 @@ func Obstacle(r *ledger.Run, j *ledger.Job) ledger.Reason {
 	if res := j.Result; res.Fault != "" {
 		return faultReason(r, res)
 	}
-	if red := whatIsRed(r, j.Result.Gates, ownGates(r, j.Picks)); red != "" {
+	if red := whatIsRed(r, j.Result.Gates, ownGates(r, j.Picks)); red != "" && !j.AllowRed {
 		return ledger.Reason{Code: ledger.GateRed, Text: red + " on the combined tree"}
 	}
 	return ledger.Reason{}
@@ -86,10 +89,19 @@ func Obstacle(r *ledger.Run, j *ledger.Job) ledger.Reason {
 func (c *core) afterIntegration(j *ledger.Job) {
 	res, why := j.Result, Obstacle(c.Run, j)
 	switch {
+	case syncs(j):
+		c.afterSync(j, why)
 	case why.Code == "":
-		c.advance(&ledger.JobSpec{Purpose: j.Purpose, Commit: res.Commit, Picks: res.Picks})
-	case calledOff(why.Code) || j.Purpose == ledger.ForLanding || len(j.Picks) > 1:
-		// A landing reads the result itself, and the tickets of a batch now go one at a time.
+		spec := &ledger.JobSpec{Purpose: j.Purpose, Commit: res.Commit, Picks: res.Picks}
+		if t := c.Run.Ticket(j.Picks[0].Ticket); t.Resolving() {
+			spec.Target = t.Resolves.Target
+		}
+		c.advance(spec)
+	case calledOff(why.Code) || len(j.Picks) > 1:
+		// The tickets of a batch now go one at a time.
+	case why.Code == ledger.Conflict && c.Run.Ticket(j.Picks[0].Ticket).Resolving():
+		c.retire(c.Run.Ticket(j.Picks[0].Ticket), "the conflict with "+c.Run.Target+" has changed")
+		TakeTarget(c.Tx, false)
 	case j.Purpose == ledger.ForRevert:
 		t := c.Run.Ticket(j.Picks[0].Ticket)
 		why = ledger.NewReason(ledger.RevertFailed, "it stays integrated, because its revert failed: "+why.Text,
@@ -123,13 +135,18 @@ func (c *core) afterAdvance(j *ledger.Job) {
 	if j.Result.Fault != "" {
 		return
 	}
-	c.Add(&ledger.RunAdvanced{Tip: j.Commit, Picks: j.Picks, Baseline: j.Purpose == ledger.ForBaseline})
+	c.Add(&ledger.RunAdvanced{Tip: j.Commit, Picks: j.Picks, Baseline: j.Purpose == ledger.ForBaseline, Target: j.Target})
 	for _, p := range j.Picks {
 		if t := c.Run.Ticket(p.Ticket); j.Purpose == ledger.ForIntegration {
 			c.move(t, ledger.Integrated, ledger.Reason{})
 		} else {
 			c.move(t, ledger.Cancelled, ledger.Reason{Code: ledger.UserCancelled, Text: "cancelled, and reverted on the run branch"})
+			c.cancelReplaced(t)
+			c.retireStaleResolver()
 			c.closeIfDone()
 		}
+	}
+	if j.Target != "" || j.Purpose == ledger.ForBaseline {
+		c.afterTarget(j)
 	}
 }

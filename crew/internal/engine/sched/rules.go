@@ -81,6 +81,8 @@ func refuseRunning(t *ledger.Ticket) error {
 	switch {
 	case t.State == ledger.Proposed:
 		return refuse.WithNext(refuse.ErrInput, t.ID+" is not approved", ledger.Action{Kind: ledger.ActionApprove, Target: t.ID})
+	case t.Resolving() && t.State == ledger.Cancelled: // the conflict may be another by now
+		return refuse.WithNext(refuse.ErrInput, t.ID+" is cancelled", ledger.Action{Kind: ledger.ActionSync, Goal: "get a new ticket for the conflict"})
 	case t.Reason.Code == ledger.Unapproved:
 		return refuse.Input("%s was cancelled before it was approved; add it again", t.ID)
 	}
@@ -167,7 +169,7 @@ func refuseCancel(r *ledger.Run, t *ledger.Ticket) error {
 	case t.State == ledger.Cancelled && t.Proposal == nil:
 		return refuseCancelled(t)
 	case t.State == ledger.Landed:
-		return refuse.Guard("%s has landed; to undo it, revert its commit on your branch", t.ID)
+		return refuse.Guard("%s has landed; take the last landing back with foreman undo, or revert its commit on your branch", t.ID)
 	case r.Landing != nil:
 		return refuse.ErrBusy
 	}

@@ -120,16 +120,16 @@ func (r *Repo) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
 
 // Revert returns tip without what commit changed from its first parent.
 func (r *Repo) Revert(ctx context.Context, tip, commit string) (Merged, error) {
-	return r.apply(ctx, tip, commit, commit+"~1")
+	return r.Apply(ctx, tip, commit, commit+"~1")
 }
 
 // Pick returns tip with what commit changed from its first parent.
 func (r *Repo) Pick(ctx context.Context, tip, commit string) (Merged, error) {
-	return r.apply(ctx, tip, commit+"~1", commit)
+	return r.Apply(ctx, tip, commit+"~1", commit)
 }
 
-// apply returns tip with the change between two commits.
-func (r *Repo) apply(ctx context.Context, tip, from, to string) (Merged, error) {
+// Apply returns tip with the change between two commits.
+func (r *Repo) Apply(ctx context.Context, tip, from, to string) (Merged, error) {
 	// merge-tree takes no merge base before git 2.40, so both sides become children of from.
 	ours, err := r.Note(ctx, tip+"^{tree}", from, "tip")
 	if err != nil {

@@ -53,40 +53,69 @@ func (r *Repo) Land(ctx context.Context, branch, commit string) error {
 	if landed, err := r.IsAncestor(ctx, commit, tip); err != nil || landed {
 		return err
 	}
-	dir, err := r.checkoutOf(ctx, branch)
+	checkout, err := r.idleCheckout(ctx, branch)
 	if err != nil {
-		return err
-	}
-	if dir == "" {
-		// A rebase detaches HEAD, and is then the better explanation.
-		if err := unfinished(r.Root); err != nil {
-			return err
-		}
-		return &Refusal{Kind: NotCheckedOut, Cause: branch + " is not checked out", Cure: "switch to it and land again"}
-	}
-	if err := unfinished(dir); err != nil {
 		return err
 	}
 	if forward, err := r.IsAncestor(ctx, tip, commit); err != nil {
 		return err
 	} else if !forward {
-		return &Refusal{Kind: Diverged, Cause: branch + " has moved", Cure: "land again, so that its new commits are merged and checked first"}
+		return &Refusal{Kind: Diverged, Cause: branch + " has moved", Cure: "try again, so that its new commits are checked too"}
 	}
-	checkout := r.In(dir)
-	paths, arrived, err := checkout.clashes(ctx, tip, commit)
+	return checkout.move(ctx, tip, commit, func() error { return checkout.fastForward(ctx, branch, commit) })
+}
+
+// idleCheckout returns the checkout that is on branch, if git is not in the middle of something there.
+func (r *Repo) idleCheckout(ctx context.Context, branch string) (*Repo, error) {
+	dir, err := r.checkoutOf(ctx, branch)
+	if err != nil {
+		return nil, err
+	}
+	if dir == "" {
+		// A rebase detaches HEAD, and is then the better explanation.
+		if err := unfinished(r.Root); err != nil {
+			return nil, err
+		}
+		return nil, &Refusal{Kind: NotCheckedOut, Cause: branch + " is not checked out", Cure: "switch to it and try again"}
+	}
+	return r.In(dir), unfinished(dir)
+}
+
+// move has a git command take the checkout from tip to commit, unless uncommitted work is in the way.
+func (r *Repo) move(ctx context.Context, tip, commit string, command func() error) (err error) {
+	defer func() {
+		if lock, ok := errors.AsType[*LockError](err); ok {
+			err = &Refusal{Kind: Locked, Cause: "another git command holds a lock", Paths: []string{lock.File}, Cure: lockCure}
+		}
+	}()
+	paths, arrived, err := r.clashes(ctx, tip, commit)
 	if err != nil {
 		return err
-	} else if len(paths) > 0 {
+	}
+	var unedited []string
+	if len(paths) > 0 {
+		if unedited, err = r.unedited(ctx, tip, paths); err != nil {
+			return err
+		}
+	}
+	if paths = slices.DeleteFunc(paths, func(p string) bool { return slices.Contains(unedited, p) }); len(paths) > 0 {
 		return inTheWay(paths)
 	}
-	// git merge takes the locks of the refs only after it has changed the files, so try them first.
-	if err = checkout.moveHead(ctx, tip, tip); err == nil && arrived {
-		err = checkout.moveHead(ctx, tip, commit)
-	} else if err == nil {
-		err = checkout.fastForward(ctx, branch, commit)
+	// git takes the locks of the refs only after it has changed the files, so try them first.
+	switch err := r.moveHead(ctx, tip, tip); {
+	case err != nil:
+		return err
+	case arrived:
+		return r.moveHead(ctx, tip, commit)
+	case len(unedited) == 0:
+		return command()
 	}
-	if lock, ok := errors.AsType[*LockError](err); ok {
-		return &Refusal{Kind: Locked, Cause: "another git command holds a lock", Paths: []string{lock.File}, Cure: lockCure}
+	// git would refuse to overwrite those files, but leaves alone any that have arrived already.
+	if err = r.restore(ctx, commit, unedited); err == nil {
+		err = command()
+	}
+	if err != nil {
+		err = errors.Join(err, r.restore(ctx, tip, unedited))
 	}
 	return err
 }
@@ -97,7 +126,7 @@ func (r *Repo) moveHead(ctx context.Context, from, to string) error {
 }
 
 func inTheWay(paths []string) *Refusal {
-	return &Refusal{Kind: InTheWay, Cause: "landing would overwrite uncommitted files", Paths: paths, Cure: "commit, stash or move them, and land again"}
+	return &Refusal{Kind: InTheWay, Cause: "that would overwrite uncommitted files", Paths: paths, Cure: "commit, stash or move them, and try again"}
 }
 
 // unfinished refuses a checkout that is in the middle of another git operation.
@@ -117,7 +146,7 @@ func unfinished(root string) error {
 		if exists(filepath.Join(gitDir, op.mark)) {
 			return &Refusal{
 				Kind: InProgress, Cause: "git " + op.name + " is in progress in " + root,
-				Cure: "finish it, or run git " + op.name + " --abort, and land again",
+				Cure: "finish it, or run git " + op.name + " --abort, and try again",
 			}
 		}
 	}

@@ -84,23 +84,6 @@ func (r *Repo) Log(ctx context.Context, from, to string) ([]Commit, error) {
 	return r.log(ctx, "--reverse", "--topo-order", to, "^"+from)
 }
 
-// Mainline is Log along first parents only.
-func (r *Repo) Mainline(ctx context.Context, from, to string) ([]Commit, error) {
-	if err := operands(from, to); err != nil {
-		return nil, err
-	}
-	return r.log(ctx, "--reverse", "--first-parent", to, "^"+from)
-}
-
-// Picked reports whether git cherry-pick -x made one of the commits that to has and from lacks out of commit.
-func (r *Repo) Picked(ctx context.Context, from, to, commit string) (bool, error) {
-	if err := operands(from, to); err != nil {
-		return false, err
-	}
-	found, err := r.log(ctx, "--max-count=1", "--fixed-strings", "--grep=(cherry picked from commit "+commit+")", to, "^"+from)
-	return len(found) > 0, err
-}
-
 // Subjects returns the subjects of the n commits up to commit, newest first, merges left out.
 func (r *Repo) Subjects(ctx context.Context, commit string, n int) ([]string, error) {
 	if err := operands(commit); err != nil {

@@ -89,6 +89,13 @@ func (s *Site) EndLanding(ctx context.Context, j *ledger.Journal) error {
 		if moved, err = s.Repo.IsAncestor(ctx, run.Landing.Commit, head); err != nil {
 			return err
 		}
+		if l := run.Landing; l.Undo && len(l.Made) == 0 && l.From != l.Commit { // a move back, to a commit that it had all along
+			stayed, err := s.Repo.IsAncestor(ctx, l.From, head)
+			if err != nil {
+				return err
+			}
+			moved = !stayed
+		}
 	} else if !errors.Is(err, git.ErrNoCommit) {
 		return err
 	}

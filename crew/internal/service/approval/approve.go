@@ -25,14 +25,14 @@ type Options struct {
 
 // Approve records the sheet and starts the scheduler. It refuses if a ticket no longer reads as the sheet has it.
 func (s *Sheet) Approve(ctx context.Context, c *client.Client, how Options) error {
-	return s.record(ctx, c, how, s.approveTickets)
+	return s.record(ctx, c, how, true, s.approveTickets)
 }
 
 // ApproveByHand approves tickets that the user will do themselves, so a lack of agents is no problem.
 func (s *Sheet) ApproveByHand(ctx context.Context, c *client.Client) error {
 	byHand := *s
 	byHand.Problems = slices.DeleteFunc(slices.Clone(s.Problems), func(p string) bool { return slices.Contains(s.seatProblems, p) })
-	return byHand.record(ctx, c, Options{}, func(tx *ledger.Tx) error {
+	return byHand.record(ctx, c, Options{}, true, func(tx *ledger.Tx) error {
 		err := s.approveTickets(tx)
 		for _, t := range s.Tickets {
 			err = cmp.Or(err, sched.Reserve(tx, t.ID))
@@ -43,7 +43,7 @@ func (s *Sheet) ApproveByHand(ctx context.Context, c *client.Client) error {
 
 // Start records a workflow under a sheet from ForWorkflow that the user has agreed to, and returns its id.
 func Start[In, Out any](ctx context.Context, c *client.Client, s *Sheet, how Options, kind flow.Kind[In, Out], title string, in In) (id string, err error) {
-	err = s.record(ctx, c, how, func(tx *ledger.Tx) (err error) {
+	err = s.record(ctx, c, how, !kind.FixedCommit, func(tx *ledger.Tx) (err error) {
 		id, err = kind.Start(tx, title, in, s.Survey.Terms, s.Builds)
 		return err
 	})
@@ -51,8 +51,11 @@ func Start[In, Out any](ctx context.Context, c *client.Client, s *Sheet, how Opt
 }
 
 // record writes the sheet's terms and budget in one journal line with the work that they were approved for.
-func (s *Sheet) record(ctx context.Context, c *client.Client, how Options, addWork func(*ledger.Tx) error) error {
+func (s *Sheet) record(ctx context.Context, c *client.Client, how Options, takeTarget bool, addWork func(*ledger.Tx) error) error {
 	if err := cmp.Or(c.MayRequest(), s.Err()); err != nil {
+		return err
+	}
+	if err := c.SeeTarget(ctx); err != nil {
 		return err
 	}
 	j, err := c.OpenedFor(ctx, addWork)
@@ -72,7 +75,13 @@ func (s *Sheet) record(ctx context.Context, c *client.Client, how Options, addWo
 		if s.Builds {
 			agree(tx, terms, how.AllowRed)
 		}
-		return addWork(tx)
+		pending := pendingTickets(tx.Run)
+		if err := addWork(tx); err != nil || !takeTarget {
+			return err
+		}
+		waiting := slices.DeleteFunc(pendingTickets(tx.Run), func(id string) bool { return slices.Contains(pending, id) })
+		sched.TakeTarget(tx, how.AllowRed, waiting...)
+		return nil
 	})
 }
 
@@ -86,6 +95,15 @@ func agree(tx *ledger.Tx, terms ledger.Terms, allowRed bool) {
 	} else if allowRed {
 		tx.Add(&ledger.RunAllowedRed{})
 	}
+}
+
+func pendingTickets(run *ledger.Run) (ids []string) {
+	for _, t := range run.Tickets {
+		if t.State == ledger.Pending {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
 }
 
 func (s *Sheet) approveTickets(tx *ledger.Tx) error {

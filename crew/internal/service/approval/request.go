@@ -95,6 +95,9 @@ func Await(f *flow.Flow, budget *config.Budget) error {
 	if err != nil {
 		return err
 	}
+	if err := f.Site.SeeTarget(f.Context(), f.Journal); err != nil {
+		return err
+	}
 	return f.Once("agreed", func(tx *ledger.Tx) error {
 		if budget != nil {
 			tx.Add(&ledger.RunBudgeted{Budget: *budget})
@@ -103,6 +106,7 @@ func Await(f *flow.Flow, budget *config.Budget) error {
 		if run.Flow(f.ID).Builds {
 			agree(tx, f.Terms, false)
 		}
+		sched.TakeTarget(tx, false)
 		return nil
 	})
 }

@@ -151,6 +151,9 @@ func (s *Sheet) complete(ctx context.Context, c *client.Client, run *ledger.Run)
 		s.Budget = budgetAfter(run, configured.Budget)
 		s.redAllowed = run.AllowRed && (run.Terms == nil || slices.Equal(run.Terms.Config.Gates, configured.Gates))
 	}
+	if s.Builds && run != nil && run.Behind() && run.Tip != run.Baseline {
+		s.Warnings = append(s.Warnings, run.Target+" has changed, so the run first takes that in, through the gates")
+	}
 	if s.Builds && s.changed && run != nil && run.Open() && run.Terms != nil && run.Terms.Hooks != s.Survey.Terms.Hooks {
 		s.Warnings = append(s.Warnings, "the commit hooks have changed since you last approved them, perhaps by an agent's hand; this approves them as they are now")
 	}

@@ -260,6 +260,15 @@ func (c *Client) Checkout() string {
 	return c.Root()
 }
 
+// SeeTarget brings the open run, if there is one, up to date with where its target is.
+func (c *Client) SeeTarget(ctx context.Context) error {
+	j, err := c.Latest()
+	if err != nil || j == nil {
+		return err
+	}
+	return c.Site.SeeTarget(ctx, j)
+}
+
 // TargetHead returns the commit that the run's target branch is at.
 func (c *Client) TargetHead(ctx context.Context, j *ledger.Journal) (string, error) {
 	run, err := j.Read()

@@ -12,133 +12,150 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/line"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/service/client"
 	"github.com/foreman/foreman/ledger"
-	"github.com/foreman/foreman/tickets/text"
 )
 
 // Options are how a run lands.
 type Options struct {
+	IDs      []string // the tickets to land, with what they come after; none for all
 	Squash   bool
 	Progress func(string) // told of each stage that takes time
 
-	// Shown is the run of the Plan that the user agreed to. If the run branch has gained
-	// work since, Land refuses with refuse.ErrChanged. Nil lands whatever is integrated.
-	Shown *ledger.Run
+	// Shown are the commits of the Plan that the user agreed to. If others would land
+	// by now, Land refuses with refuse.ErrChanged. Nil lands whatever is integrated.
+	Shown []string
 }
 
-// lander is one call of Land.
-type lander struct {
-	Options
-	client  *client.Client
-	journal *ledger.Journal
-	repo    *git.Repo
+// session is one request that has the scheduler run gates, or moves the target.
+type session struct {
+	client   *client.Client
+	journal  *ledger.Journal
+	repo     *git.Repo
+	progress func(string)
+	lock     *lock.Lock // held by a session that may move the target
+}
+
+// begin returns a session that alone may move the run's target, until it is released.
+func begin(ctx context.Context, c *client.Client, progress func(string)) (_ *session, release func(), err error) {
+	j, _, err := c.Current()
+	if err = errors.Join(err, c.MayRequest()); err != nil {
+		return nil, nil, err
+	}
+	held, err := lock.Take(ctx, site.LandLock(j))
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := c.Site.EndLanding(ctx, j); err != nil {
+		held.Release()
+		return nil, nil, err
+	}
+	return &session{client: c, journal: j, repo: c.Site.Repo, progress: progress, lock: held}, held.Release, nil
 }
 
 // maxLandings bounds how often the target or the run branch may move under one landing.
 const maxLandings = 5
 
-// Land takes all that is integrated to the target branch, and returns the commit that the target is then at.
+// Land takes integrated work to the target branch, and returns the commit that the target is then at.
 func Land(ctx context.Context, c *client.Client, how Options) (string, error) {
-	j, _, err := c.Current()
-	if err = errors.Join(err, c.MayRequest()); err != nil {
-		return "", err
-	}
-	held, err := lock.Take(ctx, site.LandLock(j))
+	s, release, err := begin(ctx, c, how.Progress)
 	if err != nil {
 		return "", err
 	}
-	defer held.Release()
-	if err := c.Site.EndLanding(ctx, j); err != nil {
-		return "", err
-	}
-	l := &lander{how, c, j, c.Site.Repo}
+	defer release()
 	for range maxLandings {
-		commit, err := l.try(ctx, held)
+		commit, err := s.land(ctx, how)
 		if stray, ok := errors.AsType[*site.Stray](err); ok {
-			return "", errors.Join(refuse.Guard("%v", stray), c.Site.Reconcile(ctx, j))
+			return "", errors.Join(refuse.Guard("%v", stray), c.Site.Reconcile(ctx, s.journal))
 		}
 		if commit != "" || err != nil {
-			return commit, errors.Join(err, c.Announce(ctx, j))
+			return commit, errors.Join(err, c.Announce(ctx, s.journal))
 		}
 	}
 	return "", refuse.Guard("the branches keep moving; land again when they are still")
 }
 
-// try lands, or does one thing that must come first and returns no commit.
-func (l *lander) try(ctx context.Context, held *lock.Lock) (string, error) {
-	p, err := Prepare(ctx, l.client)
+// land lands, or does one thing that must come first and returns no commit.
+func (s *session) land(ctx context.Context, how Options) (string, error) {
+	_, run, err := seeTarget(ctx, s.client)
 	if err != nil {
 		return "", err
 	}
-	run := p.Run
-	if err := l.client.Site.CheckTip(ctx, l.journal); err != nil {
+	if last := run.Landed; last != nil && last.Noticed && !last.Partial && last.Tip == run.Tip { // the user has taken it all by hand
+		return s.client.TargetHead(ctx, s.journal)
+	}
+	p, err := Prepare(ctx, s.client, how.IDs)
+	if err != nil {
 		return "", err
 	}
-	if err := checkShown(ctx, l.repo, l.Shown, run); err != nil {
+	if err := s.client.Site.CheckTip(ctx, s.journal); err != nil {
 		return "", err
 	}
-	if ok, err := l.ready(ctx, run); !ok {
+	run = p.Run
+	if how.Shown != nil && !slices.EqualFunc(p.Work, how.Shown, func(c line.Change, shown string) bool { return c.ID == shown }) {
+		return "", refuse.Guard("what would land has %w", refuse.ErrChanged)
+	}
+	if ok, err := s.ready(ctx, run); !ok {
 		return "", err
 	}
-	commit, err := l.candidate(ctx, p)
-	if commit == "" || err != nil {
+	l, err := s.candidate(ctx, p, how.Squash)
+	if err != nil {
+		return "", nothingWas("landed", err)
+	}
+	if head, err := s.client.TargetHead(ctx, s.journal); err != nil || head != l.From {
 		return "", err
 	}
 	var changed bool
-	err = l.journal.Update(func(tx *ledger.Tx) error {
-		if changed = tx.Run.Tip != run.Tip; changed {
+	err = s.journal.Update(func(tx *ledger.Tx) error {
+		if changed = tx.Run.Tip != run.Tip || tx.Run.Landed != run.Landed; changed {
 			return nil
 		}
-		return sched.BeginLanding(tx, run.Tip, commit)
+		return sched.BeginLanding(tx, l)
 	})
 	if err != nil || changed {
 		return "", err
 	}
-	// Not even Ctrl-C may stop git halfway through the user's files.
-	ctx = context.WithoutCancel(ctx)
-	err = l.repo.Holding(held.File).Land(ctx, run.Target, commit)
-	if refusal, ok := errors.AsType[*git.Refusal](err); ok {
-		err = refuse.Guard("nothing was landed: %v", refusal)
-	}
-	if err = errors.Join(err, l.client.Site.EndLanding(ctx, l.journal)); err != nil {
+	if err := s.move(ctx, run.Target, l, "landed"); err != nil {
 		return "", err
 	}
-	return commit, nil
+	return l.Commit, nil
 }
 
-// candidate returns the checked commit that the target may move to, or none if the run branch had to move first.
-func (l *lander) candidate(ctx context.Context, p *Plan) (commit string, err error) {
-	run := p.Run
-	mergeTarget := func(tx *ledger.Tx) string { return sched.MergeTarget(tx, p.head) }
-	commit = run.Tip
-	switch there, err := l.repo.IsAncestor(ctx, run.Tip, p.head); {
-	case there || err != nil: // the user has merged it by hand, or through a pull request
-		return commit, err
-	case p.rewritten:
-		if commit, err = l.gatedReplay(ctx, p); err != nil || commit == p.head {
-			return commit, err
-		}
-	case p.TargetMoved:
-		l.Progress(run.Target + " has moved: merging it into the run branch, and running the gates")
-		return "", l.await(ctx, mergeTarget)
-	default:
-		if gated, err := l.gated(ctx, run, commit); err != nil {
-			return "", err
-		} else if !gated {
-			l.Progress("running the gates that the run branch's tip has not been through")
-			return "", l.await(ctx, mergeTarget)
-		}
+// move carries out a landing, or its undoing, that has been recorded, and records how it ended.
+func (s *session) move(ctx context.Context, target string, l *ledger.Landing, done string) (err error) {
+	// Not even Ctrl-C may stop git halfway through the user's files.
+	ctx = context.WithoutCancel(ctx)
+	if repo := s.repo.Holding(s.lock.File); len(l.Made) > 0 {
+		err = repo.Land(ctx, target, l.Commit)
+	} else if l.From != l.Commit {
+		err = repo.Unland(ctx, target, l.From, l.Commit)
 	}
-	if err := l.passReview(ctx, p); err != nil || !l.Squash {
-		return commit, err
+	if refusal, ok := errors.AsType[*git.Refusal](err); ok {
+		err = refuse.Guard("nothing was %s: %v", done, refusal)
 	}
-	return l.squash(ctx, p, commit)
+	return errors.Join(err, s.client.Site.EndLanding(ctx, s.journal))
+}
+
+// candidate returns the landing, once the commit that the target would move to has passed its checks.
+func (s *session) candidate(ctx context.Context, p *Plan, squash bool) (*ledger.Landing, error) {
+	l := &ledger.Landing{Tip: p.Run.Tip, From: p.line.Onto, Commit: p.line.Onto, Commits: p.Work.Commits(), Partial: p.partial()}
+	made, err := s.build(ctx, p)
+	if l.Noticed = len(made) == 0; err != nil || l.Noticed {
+		return l, err
+	}
+	l.Made, l.Commit = made, made[len(made)-1]
+	if err := s.passReview(ctx, p, l.Commit); err != nil || !squash || len(made) == 1 {
+		return l, err
+	}
+	l.Commit, err = s.squash(ctx, p)
+	l.Made = []string{l.Commit}
+	return l, err
 }
 
 // ready reports whether the tip is settled and has passed its gates. It waits for what is on its way.
-func (l *lander) ready(ctx context.Context, run *ledger.Run) (bool, error) {
+func (s *session) ready(ctx context.Context, run *ledger.Run) (bool, error) {
 	reverting := func(r *ledger.Run) bool {
 		return slices.ContainsFunc(r.Tickets, func(t *ledger.Ticket) bool { return t.Reverting })
 	}
@@ -152,71 +169,20 @@ func (l *lander) ready(ctx context.Context, run *ledger.Run) (bool, error) {
 	case why.Code != "" && why.Code != ledger.BaselineRunning:
 		return false, refuse.Guard("%s", why.Text)
 	}
-	l.Progress("waiting for the gates")
-	_, err := l.client.Site.Follow(ctx, l.journal, func(r *ledger.Run) (bool, error) {
+	s.progress("waiting for the gates")
+	_, err := s.client.Site.Follow(ctx, s.journal, func(r *ledger.Run) (bool, error) {
 		why := sched.Blocker(r)
 		return !r.Open() || why.Code != ledger.BaselineRunning && (why.Code != "" || !reverting(r)), nil
 	})
 	return false, err
 }
 
-// gated reports whether a commit's tree has passed the gates as they are now. The tip may not
-// have if it was adopted, or if other gates were approved since it was made.
-func (l *lander) gated(ctx context.Context, run *ledger.Run, commit string) (bool, error) {
-	tree, err := l.repo.Tree(ctx, commit)
-	return !slices.ContainsFunc(slices.Concat(run.Terms.Config.Gates, run.Terms.Config.FinalGates), func(command string) bool {
-		g, known := run.Gated(tree, command)
-		return !known || !g.Green() && !sched.Excused(run, g, nil)
-	}), err
-}
-
-// await queues a merge or a run of the gates for the scheduler, and refuses unless it passes.
-func (l *lander) await(ctx context.Context, queue func(*ledger.Tx) string) error {
-	var name string
-	if err := l.client.Request(ctx, l.journal, func(tx *ledger.Tx) error { name = queue(tx); return nil }); err != nil {
-		return err
+func (s *session) squash(ctx context.Context, p *Plan) (string, error) {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s (and %d more)\n\n", p.Work[0].Subject, len(p.Work)-1)
+	for _, c := range p.Work {
+		fmt.Fprintf(&b, "- %s\n", c.Subject)
 	}
-	run, err := l.client.Site.Follow(ctx, l.journal, func(r *ledger.Run) (bool, error) {
-		if r.Hold != nil && r.Hold.Code != ledger.Paused {
-			return false, refuse.Guard("%s", r.Hold.Text)
-		}
-		return r.Job(name).Result != nil &&
-			!slices.ContainsFunc(r.Jobs, func(j *ledger.Job) bool { return j.Kind == ledger.JobAdvance && j.Running() }), nil
-	})
-	if err != nil {
-		return err
-	}
-	switch why := sched.Obstacle(run, run.Job(name)); why.Code {
-	case "":
-		return nil
-	case ledger.Conflict:
-		return refuse.Guard("nothing was landed: %s conflicts with the run in %s. Merge %s into it yourself, then land again to record that",
-			run.Target, text.List(run.Job(name).Result.Paths, 6), run.Branch)
-	default:
-		return refuse.Guard("nothing was landed: %s; see foreman logs %s", why.Text, name)
-	}
-}
-
-func (l *lander) squash(ctx context.Context, p *Plan, whole string) (string, error) {
-	tree, err := l.repo.Tree(ctx, whole)
-	if err != nil {
-		return "", err
-	}
-	commits := slices.DeleteFunc(slices.Clone(p.Commits), func(c Commit) bool { return c.Ticket == nil })
-	if len(commits) == 0 {
-		return whole, nil
-	}
-	message, err := l.repo.Message(ctx, commits[0].ID)
-	if err != nil {
-		return "", err
-	}
-	if len(commits) > 1 {
-		var b strings.Builder
-		fmt.Fprintf(&b, "%s (and %d more)\n\n", commits[0].Subject, len(commits)-1)
-		for _, commit := range commits {
-			fmt.Fprintf(&b, "- %s\n", commit.Subject)
-		}
-		message, _ = redact.Text(b.String(), l.client.Site.Redaction())
-	}
-	return l.repo.CommitTree(ctx, tree, []string{p.head}, message, true)
+	message, _ := redact.Text(b.String(), s.client.Site.Redaction())
+	return s.repo.CommitTree(ctx, p.line.Tree, []string{p.line.Onto}, message, true)
 }

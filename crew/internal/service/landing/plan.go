@@ -1,5 +1,5 @@
-// Package landing takes a run's integrated work to the user's branch. Prepare says what would
-// land, and Land does it: it combines the work with the target, has that gated, and moves the target.
+// Package landing connects a run with the user's branch, which is its target. Land takes work to the
+// target as a straight line of commits, Undo takes it back, and Sync brings the target's commits into the run.
 package landing
 
 import (
@@ -8,7 +8,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
-	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/line"
 	"github.com/foreman/foreman/crew/internal/service/client"
 	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
@@ -17,85 +17,102 @@ import (
 // Plan is what a landing would take to the target, and what it would leave.
 type Plan struct {
 	Run         *ledger.Run
-	Commits     []Commit
+	Work        line.Work
 	LeftBehind  []*ledger.Ticket
-	TargetMoved bool           // so the run is first combined with it, and gated
-	Review      *review.Result // where the tip stands with Codex; nil unless the config says review: codex
+	TargetMoved bool           // so the commits are made again on top of it, and gated
+	Conflicts   []string       // the paths in which that fails
+	Review      *review.Result // where the work stands with Codex; nil unless the config says review: codex
 
-	head      string // the target's commit
-	rewritten bool   // the target was amended, rebased or reset, so the commits are replayed
-	base      string // what a review compares the tip with
+	all  line.Work // all that has not landed
+	line *line.Line
 }
 
-// Commit is a commit of the run branch that the target lacks.
-type Commit struct {
-	ID      string
-	Subject string
-	Ticket  *ledger.Ticket // nil for a revert, a merge, or a commit that the user adopted
-}
-
-// Prepare returns what Land would do, or refuses if there is nothing to land.
-func Prepare(ctx context.Context, c *client.Client) (*Plan, error) {
-	j, run, err := c.Current()
+// Prepare returns what Land would do with those tickets, or with all. It refuses if there is nothing to land.
+func Prepare(ctx context.Context, c *client.Client, ids []string) (*Plan, error) {
+	j, run, err := seeTarget(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	if !run.Open() {
 		return nil, refuse.Guard("run %s is closed, so there is nothing to land", run.ID)
 	}
-	if !slices.ContainsFunc(run.Tickets, func(t *ledger.Ticket) bool { return len(t.Commits) > 0 }) {
-		return nil, refuse.Guard("nothing is integrated, so there is nothing to land; see foreman status")
-	}
 	head, err := c.TargetHead(ctx, j)
 	if err != nil {
 		return nil, err
 	}
-	repo := c.Site.Repo
-	p := &Plan{Run: run, head: head, base: head}
-	if p.rewritten, err = rewritten(ctx, repo, run, head); err != nil {
-		return nil, err
-	}
-	var log []git.Commit
-	switch {
-	case p.rewritten:
-		p.base = landedUpTo(run)
-		log, err = ownCommits(ctx, repo, run, p.base)
-	case run.Landed != nil && run.Landed.Commit != run.Landed.Tip: // what went before is on the target as a squash
-		log, err = repo.Log(ctx, run.Landed.Tip, run.Tip)
-	default:
-		log, err = repo.Log(ctx, head, run.Tip)
-	}
+	p, err := Lay(ctx, c, run, ids, head)
 	if err != nil {
 		return nil, err
 	}
-	current, err := repo.IsAncestor(ctx, head, run.Tip)
-	p.TargetMoved, p.Review = !current || p.rewritten, reviewStatus(ctx, c.Site, run, p.base)
+	p.TargetMoved, p.Review = run.Behind(), reviewStatus(ctx, c.Site, run, p.line)
+	return p, nil
+}
+
+// seeTarget returns the run once it knows where its target is.
+func seeTarget(ctx context.Context, c *client.Client) (*ledger.Journal, *ledger.Run, error) {
+	if err := c.SeeTarget(ctx); err != nil {
+		return nil, nil, err
+	}
+	return c.Current()
+}
+
+// Lay plans the straight line, on any commit, of those tickets and what they come after. With no ids it takes all.
+func Lay(ctx context.Context, c *client.Client, run *ledger.Run, ids []string, onto string) (_ *Plan, err error) {
+	chosen, err := choose(run, ids)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Run: run}
+	if p.all, err = line.Unlanded(ctx, c.Site.Repo, run); err != nil {
+		return nil, err
+	}
+	if p.Work = p.all; len(ids) > 0 {
+		p.Work = p.all.Of(run, chosen...)
+	}
+	if p.line, err = line.Lay(ctx, c.Site.Repo, run, p.Work, onto); err != nil {
+		return nil, err
+	}
+	p.Conflicts = p.line.Conflicts
+	taken := p.Work.Commits()
 	for _, t := range run.Tickets {
-		if t.State == ledger.Proposed || sched.Unfinished(t) && t.State != ledger.Integrated {
+		goes := t.State == ledger.Integrated && len(t.Commits) > 0 && slices.Contains(taken, t.Commits[0])
+		if t.State == ledger.Proposed || sched.Unfinished(t) && !goes {
 			p.LeftBehind = append(p.LeftBehind, t)
 		}
 	}
-	for _, commit := range log {
-		owner, delivery := run.Delivery(commit.ID)
-		if !delivery.Landable() {
-			owner = nil
-		}
-		p.Commits = append(p.Commits, Commit{ID: commit.ID, Subject: commit.Subject, Ticket: owner})
-	}
-	return p, err
+	return p, nil
 }
 
-// checkShown refuses if the run branch has gained work since the user saw it as shown.
-// A merge of the target is none: it brings the target nothing new.
-func checkShown(ctx context.Context, repo *git.Repo, shown, now *ledger.Run) error {
-	if shown == nil || shown.ID == now.ID && shown.Tip == now.Tip {
-		return nil
-	}
-	if shown.ID == now.ID {
-		added, err := ownCommits(ctx, repo, now, shown.Tip)
-		if err != nil || len(added) == 0 {
-			return err
+// choose finds the tickets, and refuses one that has nothing to land.
+func choose(run *ledger.Run, ids []string) (chosen []*ledger.Ticket, err error) {
+	landable := func(t *ledger.Ticket) bool { return len(t.Commits) > 0 }
+	for _, id := range ids {
+		switch t, err := sched.Find(run, id); {
+		case err != nil:
+			return nil, err
+		case !landable(t) && t.State != ledger.Landed:
+			return nil, refuse.Guard("%s is %s and has no commit on the run branch, so nothing was landed; see foreman show %[1]s", t.ID, t.State)
+		default:
+			chosen = append(chosen, t)
 		}
 	}
-	return refuse.Guard("what would land has %w", refuse.ErrChanged)
+	if len(ids) > 0 && !slices.ContainsFunc(chosen, landable) {
+		return nil, refuse.Guard("%s has landed already", chosen[0].ID)
+	}
+	if !slices.ContainsFunc(run.Tickets, landable) {
+		return nil, refuse.Guard("nothing is integrated, so there is nothing to land; see foreman status")
+	}
+	return chosen, nil
+}
+
+func (p *Plan) partial() bool { return len(p.Work) < len(p.all) }
+
+// gates returns what must pass on the line beside the run's gates: a part of the run must also pass its tickets' own.
+func (p *Plan) gates() (more []string) {
+	for _, id := range p.Work.Tickets() {
+		if p.partial() {
+			more = append(more, p.Run.Ticket(id).Gates...)
+		}
+	}
+	return more
 }

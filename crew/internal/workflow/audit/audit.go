@@ -103,6 +103,9 @@ func conduct(f *flow.Flow, in Input, out *Output) (summary string, err error) {
 			return "", err
 		}
 	}
+	if _, err := f.Site.Await(f.Context(), f.Journal, func(r *ledger.Run) (bool, error) { return len(r.Flow(f.ID).Jobs) > 0 || !sched.Settling(r), nil }); err != nil {
+		return "", err
+	}
 	commit, err := flow.Record(f, "commit", func(tx *ledger.Tx) (string, error) { return tx.Run.Tip, nil })
 	if err != nil {
 		return "", err

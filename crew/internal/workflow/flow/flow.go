@@ -39,6 +39,8 @@ type End[Out any] struct {
 // Kind is a workflow with input In and output Out. Both are stored in journals as JSON.
 type Kind[In, Out any] struct {
 	Name string
+	// FixedCommit says that it reads commits which its request names, so starting it does not take in the target.
+	FixedCommit bool
 	// Run's error ends the workflow as failed, or as stopped if it is a *Stop.
 	Run func(*Flow, In) (End[Out], error)
 	// Next, if set, says what the user should do about an output, as the open run stands now.

@@ -63,7 +63,7 @@ func (p *planner) survey() (g ground, err error) {
 // Settled returns the run once its branch has caught up with the user's latest commit.
 func Settled(f *flow.Flow) (*ledger.Run, error) {
 	return f.Await(func(r *ledger.Run) bool {
-		return !slices.ContainsFunc(r.Jobs, func(j *ledger.Job) bool { return j.Kind == ledger.JobAdvance && j.Result == nil })
+		return !sched.Settling(r)
 	})
 }
 

@@ -71,7 +71,7 @@ type Input struct {
 
 // Kind returns the workflow.
 func Kind() flow.Kind[Input, Result] {
-	return flow.Kind[Input, Result]{Name: "review", Run: play, Next: next, Present: present}
+	return flow.Kind[Input, Result]{Name: "review", FixedCommit: true, Run: play, Next: next, Present: present}
 }
 
 func play(f *flow.Flow, in Input) (flow.End[Result], error) {

@@ -1,0 +1,141 @@
+package line
+
+import (
+	"context"
+	"slices"
+
+	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/merge"
+	"github.com/foreman/foreman/ledger"
+)
+
+// Line is work laid on a commit. It holds only trees until Commit is called.
+type Line struct {
+	Onto string
+	Tree string // with all of the work that fits
+
+	Aside     Work     // what does not fit
+	Conflicts []string // the paths in which it does not
+
+	repo  *git.Repo
+	run   *ledger.Run
+	steps []step
+}
+
+// step is a change, and the tree once it is applied.
+type step struct {
+	Change
+	tree string
+}
+
+// Lay applies the work to a commit, in order. A change that the commit has already is left out.
+func Lay(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, onto string) (*Line, error) {
+	if ordered, moved := work.redoneFirst(run); moved { // so that each commit builds, where the files allow that order
+		if l, err := lay(ctx, repo, run, ordered, onto); err != nil || len(l.Aside) == 0 {
+			return l, err
+		}
+	}
+	return lay(ctx, repo, run, work, onto)
+}
+
+func lay(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, onto string) (_ *Line, err error) {
+	l := &Line{Onto: onto, repo: repo, run: run}
+	if l.Tree, err = repo.Tree(ctx, onto); err != nil {
+		return nil, err
+	}
+	for _, c := range work {
+		m, err := apply(ctx, repo, l.Tree, c)
+		if err == nil {
+			m, _, err = merge.KeepBoth(ctx, repo, m, merge.Sides{Base: c.Parents[0], Ours: l.Tree, Theirs: c.ID}, run.Terms.Shared().Covers)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// What follows a change that was put aside may only seem to fit, or seem to be there already.
+		follows := c.Ticket != nil && slices.Contains(l.Aside.Tickets(), c.Ticket.ID) || m.Tree == l.Tree && len(l.Aside.Touching(c.Paths)) > 0
+		switch {
+		case len(m.Conflicts) > 0 || follows:
+			l.Aside, l.Conflicts = append(l.Aside, c), append(l.Conflicts, m.Conflicts...)
+		case m.Tree != l.Tree:
+			l.Tree, l.steps = m.Tree, append(l.steps, step{c, m.Tree})
+		}
+	}
+	slices.Sort(l.Conflicts)
+	l.Conflicts = slices.Compact(l.Conflicts)
+	return l, nil
+}
+
+// apply returns a tree with one change.
+func apply(ctx context.Context, repo *git.Repo, tree string, c Change) (m git.Merged, err error) {
+	before, err := repo.Tree(ctx, c.Parents[0])
+	if err != nil {
+		return m, err
+	}
+	if before == tree {
+		m.Tree, err = repo.Tree(ctx, c.ID)
+		return m, err
+	}
+	return repo.Pick(ctx, tree, c.ID)
+}
+
+// Commit makes the line's commits, in the user's name, and returns them oldest first.
+// A commit of the run branch that stands in the right place already is used as it is.
+func (l *Line) Commit(ctx context.Context) (made []string, err error) {
+	head := l.Onto
+	for _, s := range l.steps {
+		if slices.Equal(s.Parents, []string{head}) {
+			head = s.ID
+		} else if message, err := l.repo.Message(ctx, s.ID); err != nil {
+			return nil, err
+		} else if head, err = l.repo.CommitTree(ctx, s.tree, []string{head}, message, true); err != nil {
+			return nil, err
+		}
+		made = append(made, head)
+	}
+	return made, nil
+}
+
+// Resolution prepares the commits from which a worker redoes the work that was put aside.
+// The caller keeps its Base and Start from garbage collection.
+func (l *Line) Resolution(ctx context.Context) (*ledger.Resolution, error) {
+	repo, tip := l.repo, l.run.Tip
+	whole, err := repo.Tree(ctx, tip)
+	if err != nil {
+		return nil, err
+	}
+	without := whole
+	for _, c := range slices.Backward(l.Aside) {
+		m, err := repo.Revert(ctx, without, c.ID)
+		if err == nil && len(m.Conflicts) > 0 { // a later change is then redone too, which does no harm
+			m.Tree, err = repo.Overlay(ctx, m.Tree, c.Parents[0], m.Conflicts)
+		}
+		if err != nil {
+			return nil, err
+		}
+		without = m.Tree
+	}
+	// Base and Start both descend from the run branch without that work, so merging them applies just that work.
+	fork, err := repo.CommitTree(ctx, without, []string{tip}, "foreman: the run without the work that conflicts", false)
+	if err != nil {
+		return nil, err
+	}
+	r := &ledger.Resolution{Target: l.Onto, Replaces: l.Aside.Commits(), Conflicts: l.Conflicts}
+	if r.Start, err = repo.CommitTree(ctx, whole, []string{fork}, "foreman: the work that conflicts", false); err != nil {
+		return nil, err
+	}
+	if r.Base, err = repo.CommitTree(ctx, l.Tree, []string{l.Onto, fork}, "foreman: "+l.run.Target+" with the work that does not conflict", false); err != nil {
+		return nil, err
+	}
+	r.Paths = slices.Concat(l.Aside.Paths(), l.Conflicts) // the target may have renamed a file
+	m, err := repo.Merge(ctx, r.Base, r.Start)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := repo.Changes(ctx, r.Base, m.Tree)
+	for _, c := range changes {
+		r.Paths = append(r.Paths, c.Path)
+	}
+	slices.Sort(r.Paths)
+	r.Paths = slices.Compact(r.Paths)
+	return r, err
+}
