@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -37,7 +38,12 @@ type story struct {
 	run   *ledger.Run
 	now   time.Time
 	taint string // ends every text that an agent, a file or a person supplies
-	diff  string
+	diff  string // of the run, and of any ticket that diffs lacks
+
+	diffs  map[string]string        // by ticket
+	waits  map[string]ledger.Reason // by ticket
+	pulses map[string]feed.Pulse    // by job
+	edits  map[string]feed.Edits    // by job
 }
 
 func (s *story) add(events ...ledger.Event) {
@@ -121,6 +127,9 @@ func newStory(tb testing.TB, taint string) *story {
 		&ledger.FlowStarted{ID: "pr-1", Kind: "pr", Title: "Open a pull request"},
 		&ledger.FlowEnded{Flow: "pr-1", Ending: ledger.StoppedShort, Summary: "blocked: no review of the head commit\nThe branch is pushed." + taint})
 	s.now = opened.Add(6 * time.Minute)
+	s.waits = map[string]ledger.Reason{"T3": {Code: ledger.PathHeld, Text: "T2 holds go.mod"}}
+	s.pulses = map[string]feed.Pulse{"T2/1/work": {Kind: ledger.Running, Text: "go vet ./..."}}
+	s.edits = map[string]feed.Edits{"T2/1/work": {Changes: []verify.Change{{Path: "web/room.ts", Plus: 31, Minus: 2}}}}
 	return s
 }
 
@@ -147,8 +156,10 @@ func (s *story) view() preparedView {
 		External: []page.Row{{ID: "7", State: "IN_PROGRESS", Text: "Move the wiki"}},
 		Page:     "# Run r1\n\n- Goal: `words`" + s.taint + "\n\n| id | state |\n|---|---|\n| T1 | a \\| b |\n",
 	}
-	waits := map[string]ledger.Reason{"T3": {Code: ledger.PathHeld, Text: "T2 holds go.mod"}}
-	v.Overview = overview.Of(v.Run, v.Active, func(id string) ledger.Reason { return cmp.Or(waits[id], reasonOf(v.Run.Ticket(id))) })
+	if s.diffs != nil { // the big run has tickets only
+		v.Repo, v.External = &ledger.Repo{}, nil
+	}
+	v.Overview = overview.Of(v.Run, v.Active, func(id string) ledger.Reason { return cmp.Or(s.waits[id], reasonOf(v.Run.Ticket(id))) })
 	return preparedView{view: v, rows: board.Rows(v)}
 }
 
@@ -184,8 +195,8 @@ func (s *story) Output(*ledger.Run, string) feed.Chunk {
 	return feed.Chunk{New: []ledger.Activity{{Kind: ledger.Printed, Text: "ok  rooms/store  0.2s" + s.taint}}}
 }
 
-func (s *story) Diff(context.Context, crew.DiffOf, *crew.Range, func(*diffview.Diff)) (*diffview.Diff, crew.Range, error) {
-	return diffview.Parse([]byte(s.diff)), crew.Range{}, nil
+func (s *story) Diff(_ context.Context, of crew.DiffOf, _ *crew.Range, _ func(*diffview.Diff)) (*diffview.Diff, crew.Range, error) {
+	return diffview.Parse([]byte(cmp.Or(s.diffs[of.ID], s.diff))), crew.Range{}, nil
 }
 
 func (s *story) sheet() *crew.Sheet {
@@ -211,8 +222,7 @@ func (s *story) open(t *theme.Theme, width, height int) *stage {
 	st.timer = func(time.Duration, func(time.Time) tea.Msg) tea.Cmd { return nil }
 	st.send = func(msg tea.Msg) { st.inbox = append(st.inbox, msg) }
 	st.show(s.view())
-	st.live.Pulses = map[string]feed.Pulse{"T2/1/work": {Kind: ledger.Running, Text: "go vet ./..."}}
-	st.live.Edits["T2/1/work"] = feed.Edits{Changes: []verify.Change{{Path: "web/room.ts", Plus: 31, Minus: 2}}}
+	st.live.Pulses, st.live.Edits = s.pulses, maps.Clone(s.edits)
 	st.feed(tea.WindowSizeMsg{Width: width, Height: height})
 	return st
 }
