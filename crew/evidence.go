@@ -64,6 +64,11 @@ func (v *View) WorkflowEvidence(f *ledger.Flow) []Section {
 // Digest sums the run up: outcomes, concerns, notes and cost.
 func (v *View) Digest() []Section { return convert(evidence.Digest(v.Run, v.Why), exportSection) }
 
+// DigestOf is Digest with the outcome and the notes of one ticket alone.
+func (v *View) DigestOf(t *ledger.Ticket) []Section {
+	return convert(evidence.DigestOf(v.Run, []*ledger.Ticket{t}, v.Why), exportSection)
+}
+
 // Notes lists what deserves a look before the run lands.
 func (v *View) Notes() Section { return exportSection(evidence.Notes(v.Run)) }
 

@@ -50,12 +50,17 @@ func (g *Guest) Audit(ctx context.Context, scope, material string) (string, erro
 
 // Propose adds new tickets, all or none. They run under the user's config alone.
 func (g *Guest) Propose(ctx context.Context, proposed []tickets.Ticket) error {
+	return g.ProposeWith(ctx, proposed, nil)
+}
+
+// ProposeWith is Propose with material for some of the tickets, by their ids: text that is neither the user's nor the client's.
+func (g *Guest) ProposeWith(ctx context.Context, proposed []tickets.Ticket, material map[string]string) error {
 	for _, t := range proposed {
 		if len(t.Gates)+len(t.Attach) > 0 || t.Network != nil || !t.Seat.IsZero() || t.Verify != "" || t.Revise != "" {
 			return refuse.Input("%s: only the user may set gates, attach, network, seat, verify or revise", t.ID)
 		}
 	}
-	return g.crew.propose(ctx, func(tx *ledger.Tx) error { return sched.Offer(tx, proposed, g.source) })
+	return g.crew.propose(ctx, func(tx *ledger.Tx) error { return sched.Offer(tx, proposed, g.source, material) })
 }
 
 // Answer answers the question that a ticket's worker asked in that attempt. The

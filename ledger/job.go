@@ -77,8 +77,9 @@ type Call struct {
 	// A workflow brings its own prompt and says what answer it takes. A ticket's
 	// prompts and answers follow from the stage.
 	Prompt string       `json:"prompt,omitempty"`
-	Words  []string     `json:"words,omitempty"` // the reply must open with one of these
-	Once   bool         `json:"once,omitempty"`  // a lost or empty call is not tried again
+	Words  []string     `json:"words,omitempty"`  // the reply must open with one of these
+	Attach []string     `json:"attach,omitempty"` // files that the agent is handed, named as a ticket names them
+	Once   bool         `json:"once,omitempty"`   // a lost or empty call is not tried again
 	Review *CodexReview `json:"review,omitempty"`
 }
 

@@ -28,7 +28,7 @@ func everything() [][]Event {
 	return append(story(2, 2), [][]Event{
 		{&RunBudgeted{}, &RunHeld{Reason: NewReason(Paused, "the run is paused", Action{Kind: ActionResume, Goal: "go on"})}, &RunAllowedRed{}},
 		{&RunResumed{}, &RunRegated{}, &RunNoted{Text: "a note", Alarm: true}, &EditRead{Key: "k", Value: []string{"v"}}},
-		{&TicketOrphaned{Ticket: "X", After: "W", Ended: Failed, Run: "r0"}, &TicketProposed{Ticket: extra}, &TicketTold{Ticket: "T1", Text: "mind the edge"}},
+		{&TicketOrphaned{Ticket: "X", After: "W", Ended: Failed, Run: "r0"}, &TicketProposed{Ticket: extra, Origin: Origin{Material: "It is red.", Issue: Issue{"acme/shop", 7, "https://github.com/acme/shop/issues/7"}}}, &TicketTold{Ticket: "T1", Text: "mind the edge"}},
 		{&TicketDropped{Ticket: "x"}, &TicketWidened{Ticket: "T1", Paths: tickets.WriteSet{"more.go"}, Auto: true}, &TicketRaised{Ticket: "T1", Class: tickets.Frontier}},
 		{&AttemptBegun{Ticket: "T1", Seat: tickets.Seat{Agent: "codex"}}, &JobSpec{Name: "again", Ticket: "T1"}, &JobStarted{Job: "again"}},
 		{&TicketHeard{Ticket: "T1", Attempt: 3}, &JobStopping{Job: "again", Why: Paused}},

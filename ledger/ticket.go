@@ -71,6 +71,26 @@ type Origin struct {
 	Untrusted bool `json:"untrusted,omitempty"`
 
 	Resolves *Resolution `json:"resolves,omitempty"` // set if it resolves a conflict with the target
+
+	// Material is what someone other than the user wrote, such as an issue or an MCP client's sources. Agents read
+	// it as evidence, beside the ticket. A ticket that has any is Untrusted.
+	Material string `json:"material,omitempty"`
+	Issue    Issue  `json:"issue,omitzero"` // the one that the ticket is for
+}
+
+// Issue names an issue on GitHub.
+type Issue struct {
+	Repo   string `json:"repo"` // owner/name
+	Number int    `json:"number"`
+	URL    string `json:"url"`
+}
+
+// String returns owner/name#number, or nothing for the zero Issue.
+func (i Issue) String() string {
+	if i.Number == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s#%d", i.Repo, i.Number)
 }
 
 // Loop replaces the retry table with a fixed builder, panel and number of rounds.

@@ -25,7 +25,7 @@ func (e *TicketProposed) apply(r *Run) error {
 		r.tickets[strings.ToLower(e.Ticket.ID)] = len(r.Tickets)
 		r.Tickets = append(r.Tickets, t)
 	}
-	untrusted := t.Untrusted || e.Origin.Untrusted
+	untrusted := t.Untrusted || e.Origin.Untrusted || e.Origin.Material != ""
 	if t.Filed == nil || e.Origin.Flow != "" {
 		t.Origin = e.Origin
 	}

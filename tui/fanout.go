@@ -269,7 +269,8 @@ func (m *model) consent() {
 func (m *model) plan(revise bool) {
 	d := &prompt{
 		title: "What should the crew do?",
-		about: "The lead reads the repository and proposes tickets, which costs one frontier call. No ticket runs until you approve it.",
+		about: "The lead reads the repository and proposes tickets, which costs one frontier call. No ticket runs until you approve it. " +
+			"To start from a GitHub issue, give only its number or URL.",
 	}
 	if revise {
 		d.title, d.about = "What should change in the plan?", `The lead proposes it again. For example: "split T2".`

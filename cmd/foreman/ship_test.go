@@ -22,6 +22,7 @@ import (
 //	origin            adds the server's repository as origin, and pushes main
 //	bot KEY=VALUE...  initial= and final= are clean or finding; kill= names the comment, @codex or PASS,
 //	                  before whose reply the process in $WORK/pr.pid is killed; lose= drops the next reply to a POST there
+//	issue N TITLE FILE...  opens an issue; the files are its body and its comments
 //	pulls             prints the pull requests and their comments
 //
 // $TOKEN is the server's token. No command has it unless the script passes it on.
@@ -39,6 +40,7 @@ func TestShipping(t *testing.T) {
 		env.Setenv("REMOTE", b.server.Remote)
 		return setUp(env)
 	}
+	params.Cmds["issue"] = cmdIssue
 	maps.Copy(params.Cmds, map[string]func(*testscript.TestScript, bool, []string){"origin": cmdOrigin, "bot": cmdBot, "pulls": cmdPulls})
 	testscript.Run(t, params)
 }

@@ -83,6 +83,17 @@ func Plain(s string) string {
 	return b.String()
 }
 
+// Visible drops what a model would read and a terminal would not show: escape
+// sequences, and Unicode's tag characters. So the user approves all that an agent is told.
+func Visible(s string) string {
+	return strings.Map(func(r rune) rune {
+		if 0xe0000 <= r && r <= 0xe007f {
+			return -1
+		}
+		return r
+	}, Plain(s))
+}
+
 func unsafe(r rune) bool {
 	if r < 0xa0 {
 		return r >= 0x7f || r < ' ' && r != '\n' && r != '\t'

@@ -112,6 +112,11 @@ func (p Paper) Ticket(row board.Row) pager.Page {
 			pen.title("Origin")
 			pen.field("Goal", t.Goal)
 			pen.field("Proposed by", t.Source)
+			pen.field("Issue", t.Issue.URL)
+		}
+		if t.Material != "" {
+			pen.title("Material, which someone else wrote")
+			pen.hang("  ", theme.Muted, t.Material)
 		}
 	case row.Flow != nil:
 		pen.field("Workflow", row.Flow.Kind)

@@ -27,6 +27,7 @@ type app struct {
 
 	started  bool   // the command line was understood
 	banner   string // what the dashboard must say of this repository
+	job      string // the one ticket that this command follows, if it is foreman do
 	crew     *crew.Crew
 	narrator *narrator
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/foreman/foreman/ledger"
 )
 
-// follow narrates the run until stop says true or nothing can move. Ctrl-C pauses the run.
+// follow narrates the run until stop says true or nothing can move. Ctrl-C pauses the run,
+// or stops the command's own ticket if there is other work.
 func (a *app) follow(ctx context.Context, stop func(*crew.View) bool) (*crew.View, error) {
 	v, err := a.crew.Follow(ctx, func(v *crew.View) bool {
 		a.narrator.tell(v)
@@ -18,6 +19,13 @@ func (a *app) follow(ctx context.Context, stop func(*crew.View) bool) (*crew.Vie
 	})
 	if ctx.Err() == nil {
 		return v, err
+	}
+	if now, err := a.crew.View(); err == nil && a.hasCompany(now) {
+		a.sayf("\nStopping %s and saving its work. The rest of the run goes on.", a.job)
+		if err := a.crew.Interrupt(context.WithoutCancel(ctx), a.job); err != nil {
+			return nil, err
+		}
+		return nil, stoppedShort("%s is interrupted; the same command goes on, and foreman cancel %[1]s drops it", a.job)
 	}
 	a.sayf("\nPausing: the agents are stopped and their work is saved.")
 	if err := a.crew.Pause(context.WithoutCancel(ctx)); err != nil {
@@ -28,8 +36,7 @@ func (a *app) follow(ctx context.Context, stop func(*crew.View) bool) (*crew.Vie
 
 // followTickets follows until nothing can move, and offers to go on past a red baseline.
 func (a *app) followTickets(ctx context.Context) (*crew.View, error) {
-	never := func(*crew.View) bool { return false }
-	v, err := a.follow(ctx, never)
+	v, err := a.follow(ctx, a.jobEnded)
 	if err != nil || v.Blocker.Code != ledger.BaselineRed {
 		return v, err
 	}
@@ -47,7 +54,7 @@ func (a *app) followTickets(ctx context.Context) (*crew.View, error) {
 	if err := a.crew.AsShown(v, "").Resume(ctx, crew.Resume{AllowRed: true}); err != nil {
 		return nil, err
 	}
-	return a.follow(ctx, never)
+	return a.follow(ctx, a.jobEnded)
 }
 
 // followWorkflow follows a workflow to its end, and puts its questions to the

@@ -56,11 +56,6 @@ func (a *app) land(ctx context.Context, squash bool, job string, ids ...string) 
 		if err != nil {
 			return err
 		}
-		others := slices.ContainsFunc(l.Commits, func(c crew.Commit) bool { return c.Ticket != nil && c.Ticket.ID != job })
-		if job != "" && a.yes && others { // --yes was said of this job, not of the rest
-			a.sayf("Other tickets are integrated too, so nothing was landed. foreman land takes them all.")
-			return badInput("not approved")
-		}
 		if job == "" || shown > 1 { // the job's digest has the notes already
 			sections(a.err, (&crew.View{Run: l.Run}).Notes())
 		}

@@ -62,6 +62,9 @@ func (a *app) showCommand() *cobra.Command {
 		}
 		ticketTable(v, []report.Ticket{report.TicketOf(it)}).write(a.out, "")
 		a.printf("\nClass %s; %s.\n\n%s", t.Level, reach(t.Ticket), strings.TrimSpace(t.Body))
+		if t.Material != "" {
+			a.printf("\nMaterial, which someone else wrote:\n  | %s", strings.ReplaceAll(text.Plain(t.Material), "\n", "\n  | "))
+		}
 		sections(a.out, v.Evidence(t, attempt)...)
 		return nil
 	})

@@ -29,7 +29,7 @@ func (n *narrator) recent(at time.Time) bool { return !at.Before(n.began) }
 func (n *narrator) tell(v *crew.View) {
 	for i, d := range v.Run.Decisions {
 		switch key := v.Run.ID + "." + strconv.Itoa(i); {
-		case !n.recent(d.At):
+		case !n.recent(d.At), !d.Alarm && n.app.hasCompany(v): // a note may be about any ticket
 		case d.Alarm:
 			n.sayIfNew(key, "WARNING", d.Text)
 		default:
@@ -38,6 +38,9 @@ func (n *narrator) tell(v *crew.View) {
 	}
 	n.sayIfNew("run.", "run", v.Blocker.Text)
 	for _, it := range v.Overview.Items {
+		if job := n.app.job; job != "" && it.ID != job {
+			continue
+		}
 		t := it.Ticket
 		if t == nil {
 			if it.Phase != overview.Done {

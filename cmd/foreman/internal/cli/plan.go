@@ -19,6 +19,7 @@ const maxGoal = 1 << 20
 
 type planOptions struct {
 	crew.Plan
+	with   crew.Enclosures
 	file   string
 	revise bool
 	run    bool
@@ -31,6 +32,11 @@ func (a *app) planCommand() *cobra.Command {
 		if err := a.readPlan(&o, args); err != nil {
 			return err
 		}
+		attached, err := a.attach(o.with.Attach)
+		if err != nil {
+			return err
+		}
+		o.With = &crew.Enclosures{Issue: o.with.Issue, Attach: attached}
 		s, err := a.agreeToWorkflow(ctx, &o.how, false)
 		if err != nil {
 			return err
@@ -55,6 +61,7 @@ func (a *app) planCommand() *cobra.Command {
 	cmd.Long = "The lead studies the repository, read-only, and proposes tickets. Nothing else runs until they\n" +
 		"are approved. The goal may be the name of a file; with none, or -, it is read from stdin.\nCtrl-C pauses; giving the same command again goes on."
 	cmd.Example = `  foreman plan "refuse bookings that clash"
+  foreman plan --issue 12 --attach screenshot.png
   foreman plan --revise "split T2"
   foreman plan --spec docs/specs/2026-01-05-booking-design.md --run`
 	flags := cmd.Flags()
@@ -63,6 +70,8 @@ func (a *app) planCommand() *cobra.Command {
 	flags.BoolVar(&o.revise, "revise", false, "take the text as a change to the last plan's proposed tickets")
 	flags.BoolVar(&o.run, "run", false, "go on to approval, and follow the run")
 	cmd.MarkFlagsMutuallyExclusive("spec", "revise")
+	enclosureFlags(cmd, &o.with)
+	cmd.MarkFlagsMutuallyExclusive("issue", "revise")
 	return approvalFlags(cmd, &o.how)
 }
 
@@ -107,13 +116,21 @@ func (a *app) readPlan(o *planOptions, args []string) (err error) {
 		a.sayf("Reading the text from %s.", words)
 		o.file, args = words, nil
 	}
+	attachesStdin := slices.Contains(o.with.Attach, "-")
+	fromStdin := o.file == "-" || words == "-" || len(args) == 0 && o.file+o.Spec+o.with.Issue == "" && !isTerminal(os.Stdin)
 	switch {
 	case o.file != "" && len(args) > 0:
 		return badInput("give the goal either in words or with --file")
-	case o.file != "" && o.file != "-":
-		words, err = readFile(o.file)
-	case o.file == "-" || words == "-" || len(args) == 0 && o.Spec == "" && !isTerminal(os.Stdin):
+	case fromStdin && attachesStdin:
+		return badInput("stdin is attached, so it cannot be the goal too; give the goal in words")
+	case fromStdin:
 		words, err = readGoal("stdin", a.in)
+		a.askAtTerminal()
+	case o.file != "":
+		words, err = readFile(o.file)
+	}
+	if !fromStdin && !attachesStdin {
+		a.warnOfUnreadInput()
 	}
 	if o.Goal = words; o.revise {
 		o.Goal, o.Feedback = "", words
@@ -125,7 +142,7 @@ func (a *app) readPlan(o *planOptions, args []string) (err error) {
 		o.Spec, err = a.pathFromRoot(o.Spec)
 	case strings.TrimSpace(words) == "" && o.revise:
 		err = badInput(`say what to change, as in foreman plan --revise "split T2"`)
-	case strings.TrimSpace(words) == "":
+	case strings.TrimSpace(words) == "" && o.with.Issue == "":
 		err = badInput("the goal is empty; give it in words, with --file, or on stdin")
 	}
 	return err

@@ -11,7 +11,6 @@ import (
 	"github.com/foreman/foreman/cmd/foreman/internal/report"
 	"github.com/foreman/foreman/crew"
 	"github.com/foreman/foreman/ledger"
-	"github.com/foreman/foreman/tickets"
 )
 
 func (a *app) addCommand() *cobra.Command {
@@ -178,87 +177,4 @@ func outcome(v *crew.View, ids []string) error {
 		return stoppedShort("%s", v.Blocker.Text)
 	}
 	return stoppedShort("stopped short: %s", strings.Join(short, ", "))
-}
-
-func (a *app) doCommand() *cobra.Command {
-	var how crew.Approval
-	var draft tickets.Draft
-	var class string
-	cmd := a.command("do TEXT [PATH...]", "Run one small job as one ticket, and offer to land it", cobra.MinimumNArgs(1), func(ctx context.Context, args []string) error {
-		v, err := a.crew.View()
-		if err != nil {
-			return err
-		}
-		draft.ID, draft.Task, draft.Class, draft.WriteSet = v.FreeID(), args[0], tickets.Class(class), []string{"**"}
-		if draft.Shared = len(args) == 1; !draft.Shared {
-			if draft.WriteSet, err = a.fromRoot(args[1:]); err != nil {
-				return err
-			}
-		}
-		t, err := draft.Ticket()
-		if err != nil {
-			return badInput("%v", err)
-		}
-		if !t.Seat.IsZero() { // naming it is consent
-			if err := a.crew.Consent(ctx, t.Seat.Agent); err != nil {
-				return err
-			}
-		}
-		if id := underWay(v.Run, t); id != "" {
-			a.sayf("That job is %s already, and goes on from where it is.", id)
-			return a.do(ctx, how, id)
-		}
-		if err := a.crew.Propose(ctx, []tickets.Ticket{t}, "", "do"); err != nil {
-			return err
-		}
-		return a.do(ctx, how, t.ID)
-	})
-	cmd.Long = "The quick way for a small job: one ticket, no lead. The paths are its write set. With none it may\n" +
-		"change any path and holds none, so it starts at once. When it is integrated, foreman offers to\n" +
-		"land it; with --yes it does."
-	cmd.Flags().StringVar(&draft.Seat, "seat", "", "pin the ticket to a `SEAT`, such as codex@high")
-	cmd.Flags().StringVar(&class, "class", "", "the `CLASS` of seat: fast, workhorse or frontier")
-	return approvalFlags(cmd, &how)
-}
-
-// underWay returns the ticket that an earlier command made of the same job, so that a kill, a pause or a missing --yes does not buy it twice.
-func underWay(run *ledger.Run, job tickets.Ticket) string {
-	if run == nil || !run.Open() {
-		return ""
-	}
-	for _, t := range run.Tickets {
-		live := t.State == ledger.Proposed || t.State.Moving() || t.State == ledger.Integrated && !t.Reverting
-		if job.ID = t.ID; live && t.Latest().Equal(job) {
-			return t.ID
-		}
-	}
-	return ""
-}
-
-func (a *app) do(ctx context.Context, how crew.Approval, id string) error {
-	v, err := a.work(ctx, how, []string{id})
-	if exitCode(err) == exitInput {
-		return badInput("%v\nThe job stays proposed as %s: the same command takes it up, and foreman cancel %[2]s drops it.", err, id)
-	} else if err != nil {
-		return err
-	}
-	if !a.json {
-		sections(a.out, v.Digest()...)
-	}
-	err = outcome(v, []string{id})
-	if err == nil && v.Run.Ticket(id).State == ledger.Integrated {
-		a.sayf("")
-		if err = a.land(ctx, false, id); exitCode(err) == exitInput {
-			a.sayf("It stays on %s until foreman land.", v.Run.Branch)
-			err = nil
-		} else if err == nil {
-			return nil
-		}
-	}
-	if a.json {
-		if printErr := a.done(""); printErr != nil {
-			return printErr
-		}
-	}
-	return err
 }

@@ -1,8 +1,6 @@
 package mcp
 
 import (
-	"strings"
-
 	"github.com/foreman/foreman/tickets/text"
 )
 
@@ -37,7 +35,7 @@ func (b *budget) fit(s string, most int, cut func(string, int) string) string {
 	if s == "" {
 		return ""
 	}
-	whole := b.redact(visible(s))
+	whole := b.redact(text.Visible(s))
 	s = cut(whole, max(min(most, b.left), len("…")))
 	b.left, b.cut = b.left-len(s), b.cut || s != whole
 	return s
@@ -55,15 +53,4 @@ func first[T, U any](b *budget, all []T, most int, describe func(T) U) []U {
 	}
 	b.cut = b.cut || len(all) > most
 	return out
-}
-
-// visible drops what a model would read and a terminal would not show: escape
-// sequences, and Unicode's tag characters. So the user approves all that an agent is told.
-func visible(s string) string {
-	return strings.Map(func(r rune) rune {
-		if 0xe0000 <= r && r <= 0xe007f {
-			return -1
-		}
-		return r
-	}, text.Plain(s))
 }

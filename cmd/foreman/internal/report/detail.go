@@ -11,9 +11,11 @@ import (
 type Detail struct {
 	Schema int `json:"schema"`
 	Ticket
-	Text     string    `json:"text"`
-	Evidence *Evidence `json:"evidence"` // null before the first attempt
-	Messages []Message `json:"messages"`
+	Text     string       `json:"text"`
+	Material string       `json:"material"` // what came with it, and is not the user's word
+	Issue    ledger.Issue `json:"issue,omitzero"`
+	Evidence *Evidence    `json:"evidence"` // null before the first attempt
+	Messages []Message    `json:"messages"`
 }
 
 // Evidence is what the checks found of one attempt.
@@ -63,7 +65,7 @@ type Message struct {
 // DetailOf describes a ticket and one of its attempts, which may be nil.
 func DetailOf(v *crew.View, it overview.Item, a *ledger.Attempt) Detail {
 	t := it.Ticket
-	d := Detail{Schema: Schema, Ticket: TicketOf(it), Text: t.Body, Messages: []Message{}}
+	d := Detail{Schema: Schema, Ticket: TicketOf(it), Text: t.Body, Material: t.Material, Issue: t.Issue, Messages: []Message{}}
 	for _, m := range t.Messages {
 		d.Messages = append(d.Messages, Message{m.Text, m.Lead, m.Via, m.Delivered})
 	}

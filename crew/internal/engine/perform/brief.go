@@ -20,7 +20,7 @@ import (
 func (t *try) prompt(begun start) (string, error) {
 	switch t.Purpose {
 	case ledger.ForWorkflow:
-		return t.Call.Prompt, nil
+		return t.workflowPrompt()
 	case ledger.ForWork:
 		return t.workPrompt(begun)
 	case ledger.ForAdvice:
@@ -28,6 +28,15 @@ func (t *try) prompt(begun start) (string, error) {
 	default:
 		return t.readerPrompt()
 	}
+}
+
+func (t *try) workflowPrompt() (string, error) {
+	paths, err := t.attach(t.Call.Attach)
+	if len(paths) == 0 {
+		return t.Call.Prompt, err
+	}
+	files, err := prompt.Attached(paths)
+	return t.Call.Prompt + "\n" + files, err
 }
 
 func (t *try) workPrompt(begun start) (_ string, err error) {
@@ -39,7 +48,10 @@ func (t *try) workPrompt(begun start) (_ string, err error) {
 		FollowUp: len(ticket.Commits) > 0, Conflicts: listed(begun.Conflicts), Setup: begun.Setup,
 	}
 	w.Stale, w.Generators, w.MayWiden = listed(begun.Stale), t.config.Regenerate, t.terms.WidensItself(ticket)
-	if w.Attached, err = t.attach(); err != nil {
+	if w.Material, err = t.material("", "material.txt", ticket.Material); err != nil {
+		return "", err
+	}
+	if w.Attached, err = t.attach(ticket.Attach); err != nil {
 		return "", err
 	}
 	for _, id := range ticket.After {
@@ -135,7 +147,7 @@ func (t *try) readerPrompt() (_ string, err error) {
 		Ticket: ticket.Ticket, Goal: ticket.Goal, Others: t.others(), Base: t.Base, FollowUp: len(ticket.Commits) > 0,
 		Flags: a.ResultOf(ledger.StageCommit).Flags, Panel: t.Call.Reader != "", Loop: ticket.Loop,
 		Said: userMessages(ticket), Facts: a.Facts(), Uncovered: verify.LineRanges(a.Uncovered()),
-		Taken: ticket.TakenIn(a),
+		Taken: ticket.TakenIn(a), Untrusted: ticket.Untrusted,
 	}
 	if ticket.Loop != nil {
 		r.Handoff = a.Outcome().Reply
@@ -143,7 +155,10 @@ func (t *try) readerPrompt() (_ string, err error) {
 	if rounds := a.Readings(); t.Call.Round > 0 && len(rounds) >= t.Call.Round {
 		r.Contested = verify.Deliberate(rounds[:t.Call.Round]).Contested
 	}
-	if r.Attached, err = t.attach(); err != nil {
+	if r.Material, err = t.material("", "material.txt", ticket.Material); err != nil {
+		return "", err
+	}
+	if r.Attached, err = t.attach(ticket.Attach); err != nil {
 		return "", err
 	}
 	if r.Gates, err = t.showGates(a.ResultOf(ledger.StageGates).Gates); err != nil {

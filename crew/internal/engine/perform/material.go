@@ -87,9 +87,9 @@ func (t *try) change(changes []verify.Change) (c prompt.Change, err error) {
 	return c, err
 }
 
-// attach copies the ticket's attachments, so that no agent has reason to enter the user's checkout.
-func (t *try) attach() (paths []string, err error) {
-	for i, name := range t.ticket().Attach {
+// attach copies attachments, so that no agent has reason to enter the user's checkout.
+func (t *try) attach(names []string) (paths []string, err error) {
+	for i, name := range names {
 		to := filepath.Join(t.materialDir(), "attached", strconv.Itoa(i+1), filepath.Base(name))
 		if err := t.workspace.CopyIn(t.ctx, to, AttachmentPath(t.run.Checkout, name)); err != nil {
 			return nil, fmt.Errorf("cannot attach %s: %w", name, err)

@@ -50,6 +50,7 @@ type Work struct {
 	Dir        string
 	Gates      []string
 	Attached   []string
+	Material   Material   // what came with the ticket, and is not the user's word
 	Reports    []Material // of the scouts that it comes after
 	Messages   []ledger.Message
 	Setback    *Setback
@@ -90,6 +91,8 @@ type Reading struct {
 	Instructions []Material // the repository's own, as on the base
 	Said         []string   // the user's messages
 	Attached     []string
+	Material     Material
+	Untrusted    bool // only what the user added later can excuse a fact
 	Base         string
 	Change       Change
 	FollowUp     bool
@@ -121,6 +124,9 @@ type Advice struct {
 func (a Advice) Render(stage ledger.Stage) (string, error) {
 	return Render(own, string(stage)+".md", a)
 }
+
+// Attached lists the files that come with a workflow's prompt.
+func Attached(paths []string) (string, error) { return Render(own, "attached", paths) }
 
 // Again asks once more for an answer that was malformed.
 type Again struct {

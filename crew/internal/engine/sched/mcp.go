@@ -17,7 +17,8 @@ const (
 
 // Offer is Propose for a program other than the user's own commands. It adds
 // tickets, and changes none. Offering the same tickets again changes nothing.
-func Offer(tx *ledger.Tx, added []tickets.Ticket, source string) error {
+// Material is what comes with each ticket, by its id.
+func Offer(tx *ledger.Tx, added []tickets.Ticket, source string, material map[string]string) error {
 	waiting := 0
 	for _, t := range tx.Run.Tickets {
 		if t.State == ledger.Proposed && t.Source == source {
@@ -30,11 +31,11 @@ func Offer(tx *ledger.Tx, added []tickets.Ticket, source string) error {
 			if waiting++; waiting > maxOffered {
 				return refuse.Input("at most %d of your tickets may wait for approval; let the user approve or cancel some first", maxOffered)
 			}
-		case t == nil || t.Source != source || t.State == ledger.Cancelled || !t.Latest().Equal(next):
+		case t == nil || t.Source != source || t.State == ledger.Cancelled || !t.Latest().Equal(next) || t.Material != material[next.ID]:
 			return refuse.Input("the id %s is taken, and only the user can change what has it; choose another", next.ID)
 		}
 	}
-	return Propose(tx, added, ledger.Origin{Source: source})
+	return proposeEach(tx, added, func(i int) ledger.Origin { return ledger.Origin{Source: source, Material: material[added[i].ID]} })
 }
 
 // Asks reports whether a ticket is parked on its worker's own question.

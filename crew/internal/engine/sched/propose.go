@@ -11,13 +11,17 @@ import (
 // Propose adds tickets, or revisions of them: all or none. Text that was proposed
 // before is no revision, so adding the same files again changes nothing.
 func Propose(tx *ledger.Tx, added []tickets.Ticket, origin ledger.Origin) error {
+	return proposeEach(tx, added, func(int) ledger.Origin { return origin })
+}
+
+func proposeEach(tx *ledger.Tx, added []tickets.Ticket, origin func(index int) ledger.Origin) error {
 	if err := stillOpen(tx.Run); err != nil {
 		return err
 	}
 	if err := tickets.Check(tx.Run.Asked(), added); err != nil {
 		return refuse.AsInput(err)
 	}
-	for _, next := range added {
+	for i, next := range added {
 		t := tx.Run.Ticket(next.ID)
 		if t != nil {
 			next.ID = t.ID
@@ -33,7 +37,7 @@ func Propose(tx *ledger.Tx, added []tickets.Ticket, origin ledger.Origin) error 
 			tx.Add(&ledger.TicketDropped{Ticket: t.ID})
 			continue
 		}
-		tx.Add(&ledger.TicketProposed{Ticket: next, Origin: origin})
+		tx.Add(&ledger.TicketProposed{Ticket: next, Origin: origin(i)})
 	}
 	return nil
 }
@@ -142,7 +146,8 @@ func CarryOver(last *ledger.Run) (events []ledger.Event) {
 			}
 			return dep == nil || !dep.AwaitsApproval()
 		})
-		events = append(events, &ledger.TicketProposed{Ticket: ticket, Origin: ledger.Origin{Goal: t.Goal, Source: t.Source}})
+		origin := ledger.Origin{Goal: t.Goal, Source: t.Source, Untrusted: t.Untrusted, Material: t.Material, Issue: t.Issue}
+		events = append(events, &ledger.TicketProposed{Ticket: ticket, Origin: origin})
 	}
 	return events
 }

@@ -17,6 +17,19 @@ func (c *core) interrupt(t *ledger.Ticket, why ledger.Reason) {
 	}
 }
 
+// Interrupt parks a ticket that is on its way, at no cost to it, until the user retries it.
+func Interrupt(tx *ledger.Tx, id string) error {
+	t, err := steerable(tx.Run, id)
+	if err != nil || !t.State.Moving() {
+		return err
+	}
+	c := &core{Tx: tx}
+	why := ledger.NewReason(ledger.Paused, "you interrupted it", ledger.Action{Kind: ledger.ActionRetry, Target: t.ID, Goal: "go on"})
+	c.interrupt(t, ledger.Reason{Code: why.Code, Text: why.Cause()})
+	c.move(t, ledger.NeedsUser, why)
+	return nil
+}
+
 // RetryMode says how a ticket is tried again.
 type RetryMode struct {
 	Up    bool // one class up

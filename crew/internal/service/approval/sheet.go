@@ -98,6 +98,7 @@ func ForTickets(ctx context.Context, c *client.Client, history History, ids ...s
 	if err := s.complete(ctx, c, run); err != nil {
 		return nil, err
 	}
+	s.describeMaterial(run)
 	s.AddFact(Estimate, s.estimate(Options{})...)
 	s.Ask = len(s.Tickets) > 0 || s.changed || s.Budget != run.Budget
 	return s, nil

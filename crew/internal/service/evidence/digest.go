@@ -16,8 +16,13 @@ import (
 
 // Digest sums the run up: outcomes, concerns, notes and cost. Why says why a ticket waits or has stopped.
 func Digest(run *ledger.Run, why func(id string) ledger.Reason) []section.Section {
+	return DigestOf(run, run.Tickets, why)
+}
+
+// DigestOf is Digest for some of the run's tickets.
+func DigestOf(run *ledger.Run, chosen []*ledger.Ticket, why func(id string) ledger.Reason) []section.Section {
 	outcomes := section.Section{Title: "Outcomes"}
-	for _, t := range run.Tickets {
+	for _, t := range chosen {
 		tone, line := section.Doubt, fmt.Sprintf("%s %s: %s", t.ID, t.State, t.Title)
 		if t.State.Delivered() {
 			tone = section.Good
@@ -35,11 +40,13 @@ func Digest(run *ledger.Run, why func(id string) ledger.Reason) []section.Sectio
 		}
 		outcomes.Add(tone, why(t.ID).Text, "%s", line)
 	}
-	return section.Filled(outcomes, Notes(run), cost(run))
+	return section.Filled(outcomes, notesOn(run, chosen), cost(run))
 }
 
 // Notes lists what deserves a look before the run lands.
-func Notes(run *ledger.Run) section.Section {
+func Notes(run *ledger.Run) section.Section { return notesOn(run, run.Tickets) }
+
+func notesOn(run *ledger.Run, chosen []*ledger.Ticket) section.Section {
 	s := section.Section{Title: "Worth a look"}
 	for _, d := range run.Decisions {
 		if d.Alarm {
@@ -58,7 +65,7 @@ func Notes(run *ledger.Run) section.Section {
 			}
 		}
 	}
-	for _, t := range run.Tickets {
+	for _, t := range chosen {
 		for _, a := range delivered(t) {
 			addNotes(&s, t, a)
 		}

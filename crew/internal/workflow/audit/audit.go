@@ -219,7 +219,7 @@ func deliver(f *flow.Flow, in Input, commit string, found answer, seat tickets.S
 	if err != nil {
 		return err
 	}
-	origin := ledger.Origin{Goal: "Audit: " + in.Scope, Source: f.ID, Flow: f.ID}
+	origin := ledger.Origin{Goal: "Audit: " + in.Scope, Source: f.ID, Flow: f.ID, Material: in.Material}
 	return f.Once("deliver", func(tx *ledger.Tx) error {
 		if err := sched.Deliver(tx, report, origin, seat, commit, w.Work); err != nil {
 			return err

@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -63,6 +64,10 @@ func (p *planner) ticket(node *yaml.Node) (t tickets.Ticket, err error) {
 	if t, err = d.Ticket(); err != nil {
 		return t, err
 	}
+	// The lead may name its own copy of a file, or copy the path from a ticket that it revises.
+	t.Attach = append(slices.DeleteFunc(t.Attach, func(path string) bool {
+		return slices.ContainsFunc(p.Files, func(file string) bool { return filepath.Base(file) == filepath.Base(path) })
+	}), p.Files...)
 	if t.Section("expected_outcome") == "" {
 		return t, fmt.Errorf("ticket %s: it has no expected_outcome; say what a stranger could check to know that it is done", t.ID)
 	}
@@ -89,7 +94,7 @@ func (p *planner) admit(v *version, propose bool) ([]string, error) {
 		for _, old := range p.Old {
 			tx.Add(&ledger.TicketDropped{Ticket: old.ID})
 		}
-		return nil, sched.Propose(tx, v.tickets, ledger.Origin{Goal: v.goal, Source: p.Source, Flow: p.f.ID})
+		return nil, sched.Propose(tx, v.tickets, ledger.Origin{Goal: v.goal, Source: p.Source, Flow: p.f.ID, Material: p.Material, Issue: p.Issue})
 	})
 }
 

@@ -36,11 +36,13 @@ var prompts = prompt.NewSet(files)
 
 // Input is what a plan starts from.
 type Input struct {
-	Goal     string `json:"goal"`
-	Source   string `json:"source,omitempty"`
-	Material string `json:"material,omitempty"` // came with the goal, and is not the user's word
-	Spec     *Spec  `json:"spec,omitempty"`
-	Said     []Said `json:"said,omitempty"`
+	Goal     string       `json:"goal"`
+	Source   string       `json:"source,omitempty"`
+	Material string       `json:"material,omitempty"` // came with the goal, and is not the user's word
+	Issue    ledger.Issue `json:"issue,omitzero"`
+	Files    []string     `json:"files,omitempty"` // attached for the lead, and to every ticket
+	Spec     *Spec        `json:"spec,omitempty"`
+	Said     []Said       `json:"said,omitempty"`
 
 	// A revision replaces tickets as the last of Said asks, in the conversation that made them.
 	Replaces []string        `json:"replaces,omitempty"`
@@ -147,7 +149,7 @@ func (p *planner) callLead() (flow.Answer, error) {
 		return flow.Answer{}, err
 	}
 	answer, err := p.f.Call(flow.Request{Name: fmt.Sprintf("lead-%d", p.calls), Commit: p.Commit, Call: ledger.Call{
-		Role: tickets.RoleLead, Session: p.Session, Prompt: words, Words: Statuses(),
+		Role: tickets.RoleLead, Session: p.Session, Prompt: words, Words: Statuses(), Attach: p.Files,
 	}})
 	if err != nil {
 		return answer, err

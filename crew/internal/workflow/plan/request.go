@@ -21,6 +21,10 @@ type Request struct {
 	Goal     string
 	Spec     *Spec
 	Feedback string // what to change in the last plan's tickets that are still proposed
+
+	Issue    ledger.Issue
+	Material string
+	Attach   []string
 }
 
 // Start records a plan under a sheet that the user has agreed to, and returns its id.
@@ -80,6 +84,14 @@ func (r Request) input(c *client.Client, s *approval.Sheet) (in Input, title str
 	}
 	if err != nil {
 		return in, "", err
+	}
+	if r.Material != "" {
+		in.Issue, in.Material = r.Issue, r.Material
+	}
+	for _, path := range r.Attach { // a revision keeps the files of the plan before it
+		if !slices.Contains(in.Files, path) {
+			in.Files = append(in.Files, path)
+		}
 	}
 	roles := []tickets.Role{tickets.RoleLead}
 	if in.Spec != nil {
