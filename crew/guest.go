@@ -27,15 +27,32 @@ type Guest struct {
 // Guest admits a client of that name, whose server was started in the folder from.
 // It refuses foreman's own agents, even one that points its server at the user's checkout.
 func (c *Crew) Guest(name, from string) (*Guest, error) {
-	for dir := from; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(dir), git.PoolMark)); err == nil {
-			return nil, refuse.Input("nothing started in one of foreman's worktrees may start, approve or steer work")
-		}
+	if inWorktree(from) {
+		return nil, refuse.Input("nothing started in one of foreman's worktrees may start, approve or steer work")
 	}
 	if err := c.mayRequest(); err != nil {
 		return nil, err
 	}
 	return &Guest{crew: c, source: approval.ClientSource + name}, nil
+}
+
+// MayReadReports refuses an agent that foreman started, since a verifier must not learn what the worker said.
+// An MCP server passes the folder that it was started in, because some clients strip its environment. Others pass "".
+func (c *Crew) MayReadReports(from string) error {
+	if c.site.Env.Get("FOREMAN_ROLE") != "" || inWorktree(from) {
+		return refuse.Input("an agent that foreman runs may not read reports or logs; go by your prompt and the files")
+	}
+	return nil
+}
+
+// inWorktree reports whether dir lies in one of foreman's worktrees.
+func inWorktree(dir string) bool {
+	for ; filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(filepath.Dir(dir), git.PoolMark)); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // Plan records a goal, and returns its workflow's id. No agent is called until the user agrees.
@@ -56,8 +73,8 @@ func (g *Guest) Propose(ctx context.Context, proposed []tickets.Ticket) error {
 // ProposeWith is Propose with material for some of the tickets, by their ids: text that is neither the user's nor the client's.
 func (g *Guest) ProposeWith(ctx context.Context, proposed []tickets.Ticket, material map[string]string) error {
 	for _, t := range proposed {
-		if len(t.Gates)+len(t.Attach) > 0 || t.Network != nil || !t.Seat.IsZero() || t.Verify != "" || t.Revise != "" {
-			return refuse.Input("%s: only the user may set gates, attach, network, seat, verify or revise", t.ID)
+		if len(t.Gates)+len(t.Attach) > 0 || t.Network != nil || t.Shell != "" || !t.Seat.IsZero() || t.Verify != "" || t.Revise != "" {
+			return refuse.Input("%s: only the user may set gates, attach, network, shell, seat, verify or revise", t.ID)
 		}
 	}
 	return g.crew.propose(ctx, func(tx *ledger.Tx) error { return sched.Offer(tx, proposed, g.source, material) })

@@ -30,6 +30,7 @@ type Draft struct {
 	Attach   []string     `json:"attach,omitempty"    yaml:"attach,omitempty"`
 	Commit   string       `json:"commit,omitempty"    yaml:"commit,omitempty"`
 	Network  *bool        `json:"network,omitempty"   yaml:"network,omitempty"`
+	Shell    Shell        `json:"shell,omitempty"     yaml:"shell,omitempty"`
 	Verify   Verification `json:"verify,omitempty"    yaml:"verify,omitempty"`
 	Revise   Revision     `json:"revise,omitempty"    yaml:"revise,omitempty"`
 

@@ -112,6 +112,7 @@ func (t Ticket) Markdown() string {
 	if t.Network != nil {
 		fmt.Fprintf(&b, "network: %t\n", *t.Network)
 	}
+	put("shell", string(t.Shell))
 	put("verify", string(t.Verify))
 	put("revise", string(t.Revise))
 	return b.String() + "---\n" + t.Body

@@ -75,6 +75,7 @@ gates: true
 attach: /logs/crash.txt
 commit: "fix(store): refuse #12"
 network: No
+shell: Open
 verify: Panel
 revise:
 ---
@@ -84,7 +85,7 @@ Do it.
 		ID: "T2", Title: "Refuse clashes", Kind: Build, Class: Frontier, Seat: Seat{Agent: "codex", Effort: "high"},
 		After: []string{"T1", "007"}, WriteSet: WriteSet{"store/booking.go", "store/**/*_test.go", "docs/my notes.md"},
 		Gates: []string{"true"}, Attach: []string{"/logs/crash.txt"}, Commit: "fix(store): refuse #12",
-		Network: new(false), Verify: Panel, Body: "Do it.\n",
+		Network: new(false), Shell: shellOpen, Verify: Panel, Body: "Do it.\n",
 	}
 	if !got.Equal(want) || got.Message() != want.Commit {
 		t.Errorf("got %+v", got)

@@ -27,7 +27,7 @@ type reader struct {
 }
 
 func frontKeys() []string {
-	return []string{"id", "title", "kind", "class", "seat", "after", "write_set", "shared", "gates", "attach", "commit", "network", "verify", "revise"}
+	return []string{"id", "title", "kind", "class", "seat", "after", "write_set", "shared", "gates", "attach", "commit", "network", "shell", "verify", "revise"}
 }
 
 func (r *reader) fail(key, format string, args ...any) {
@@ -68,6 +68,8 @@ func (r *reader) read(root form.Value, keys []string) {
 			r.Commit = v.Sentence()
 		case "network":
 			r.Network = new(v.Bool())
+		case "shell":
+			r.Shell = Shell(v.Text())
 		case "verify":
 			r.Verify = Verification(v.Text())
 		case "revise":
@@ -116,6 +118,7 @@ func (r *reader) ticket(body string, sections []section, w WriteSet) (Ticket, er
 		Shared:   r.Shared,
 		Commit:   strings.TrimSpace(text.Plain(r.Commit)),
 		Network:  r.Network,
+		Shell:    word(r, "shell", r.Shell, shellConfined, shellOpen),
 		Verify:   word(r, "verify", r.Verify, Blind, Panel),
 		Revise:   word(r, "revise", r.Revise, ReviseNever, ReviseOnce),
 		Body:     body,

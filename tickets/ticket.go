@@ -34,6 +34,14 @@ const (
 	ReviseOnce  Revision = "once"
 )
 
+// Shell says how far the commands of one ticket's worker are confined. Its words are those of the config's shell.
+type Shell string
+
+const (
+	shellConfined Shell = "confined"
+	shellOpen     Shell = "open"
+)
+
 // Ticket is one revision of one piece of work. Its JSON form is stored in journals.
 type Ticket struct {
 	ID       string   `json:"id"`
@@ -50,8 +58,9 @@ type Ticket struct {
 	// Shared says that it holds none of its paths, so it waits for no other ticket and none waits for it.
 	Shared bool `json:"shared,omitempty"`
 
-	// Network, Verify and Revise override the config when they are set.
+	// Network, Shell, Verify and Revise override the config when they are set.
 	Network *bool        `json:"network,omitempty"`
+	Shell   Shell        `json:"shell,omitempty"`
 	Verify  Verification `json:"verify,omitempty"`
 	Revise  Revision     `json:"revise,omitempty"`
 
@@ -76,5 +85,5 @@ func (t Ticket) Equal(o Ticket) bool {
 		slices.Equal(t.After, o.After) && slices.Equal(t.WriteSet, o.WriteSet) &&
 		slices.Equal(t.Gates, o.Gates) && slices.Equal(t.Attach, o.Attach) && t.Commit == o.Commit &&
 		(t.Network == nil) == (o.Network == nil) && (t.Network == nil || *t.Network == *o.Network) &&
-		t.Shared == o.Shared && t.Verify == o.Verify && t.Revise == o.Revise && t.Body == o.Body
+		t.Shared == o.Shared && t.Shell == o.Shell && t.Verify == o.Verify && t.Revise == o.Revise && t.Body == o.Body
 }

@@ -28,6 +28,7 @@ type Config struct {
 	Allow        []string             `json:"allow,omitempty"`
 	Network      bool                 `json:"network,omitempty"`
 	Services     []int                `json:"services,omitempty"`
+	Inherit      *[]Inheritance       `json:"inherit,omitempty"` // nil means the default; see Inherits
 	Verify       tickets.Verification `json:"verify"`
 	RedProof     bool                 `json:"red_proof,omitempty"`
 	CompareTests *bool                `json:"compare_tests,omitempty"` // nil means true; see ComparesTests

@@ -129,6 +129,8 @@ func (r *reader) read(key string, v form.Value) {
 		for _, port := range v.Items() {
 			r.Services = append(r.Services, int(port.Int(1, math.MaxUint16)))
 		}
+	case "inherit":
+		r.inherit(v)
 	case "verify":
 		r.Verify = word(v, verifications)
 	case "compare_tests":

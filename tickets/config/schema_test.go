@@ -65,6 +65,8 @@ func schemaOf(t reflect.Type) *schema {
 	switch t {
 	case reflect.TypeFor[Shell]():
 		return enum(shells)
+	case reflect.TypeFor[Inheritance]():
+		return enum(inheritances)
 	case reflect.TypeFor[Runner]():
 		return enum(runners)
 	case reflect.TypeFor[Outages]():

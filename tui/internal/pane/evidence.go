@@ -148,6 +148,7 @@ func (p *pen) ticket(t tickets.Ticket) {
 	if t.Network != nil {
 		p.field("Network", fmt.Sprint(*t.Network))
 	}
+	p.field("Shell", string(t.Shell))
 	p.field("Verify", string(t.Verify))
 	p.field("Revise", string(t.Revise))
 	p.gap()

@@ -63,6 +63,16 @@ func (a *app) command(use, short string, args cobra.PositionalArgs, act action) 
 	})
 }
 
+// forPeople wraps an action that shows agents' reports, which are not for foreman's own agents.
+func (a *app) forPeople(act action) action {
+	return func(ctx context.Context, args []string) error {
+		if err := a.crew.MayReadReports(""); err != nil {
+			return err
+		}
+		return act(ctx, args)
+	}
+}
+
 func (a *app) open(ctx context.Context) error {
 	if err := a.connect(ctx); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 
 func (a *app) logsCommand() *cobra.Command {
 	var follow bool
-	cmd := a.command("logs ID", "Print what a ticket's or workflow's agents and gates did", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+	cmd := a.command("logs ID", "Print what a ticket's or workflow's agents and gates did", cobra.ExactArgs(1), a.forPeople(func(ctx context.Context, args []string) error {
 		p := &logPrinter{app: a, id: args[0], logs: map[string]*crew.Log{}}
 		if !follow {
 			_, _, err := p.catchUp()
@@ -28,7 +28,7 @@ func (a *app) logsCommand() *cobra.Command {
 			return err
 		}
 		return nil
-	})
+	}))
 	cmd.Long = "Print every step of every attempt, in order. ID may also be a workflow, a job that a message\nnames, or \"baseline\". With --json there is one object a line."
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until it stops")
 	return cmd

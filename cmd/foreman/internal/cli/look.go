@@ -40,7 +40,7 @@ func (a *app) ticket(id string) (*crew.View, *ledger.Ticket, error) {
 
 func (a *app) showCommand() *cobra.Command {
 	var n int
-	cmd := a.command("show ID", "Show a ticket with its evidence, or a workflow", cobra.ExactArgs(1), func(_ context.Context, args []string) error {
+	cmd := a.command("show ID", "Show a ticket with its evidence, or a workflow", cobra.ExactArgs(1), a.forPeople(func(_ context.Context, args []string) error {
 		v, t, err := a.ticket(args[0])
 		if v == nil {
 			return err
@@ -67,7 +67,7 @@ func (a *app) showCommand() *cobra.Command {
 		}
 		sections(a.out, v.Evidence(t, attempt)...)
 		return nil
-	})
+	}))
 	cmd.Flags().IntVar(&n, "attempt", 0, "show the evidence on attempt `N` rather than the latest")
 	return cmd
 }

@@ -30,6 +30,9 @@ func (a *app) dashboard(ctx context.Context, _ []string) error {
 	if err := a.connect(ctx); err != nil { // it syncs by itself, behind its first frame
 		return err
 	}
+	if err := a.crew.MayReadReports(""); err != nil {
+		return err
+	}
 	time.AfterFunc(time.Second, func() { debug.SetGCPercent(100) }) // unlike a command, it stays open, and may hold a large diff
 	return tui.Run(ctx, a.crew, tui.Options{Banner: a.banner})
 }

@@ -76,6 +76,13 @@ type note struct {
 }
 
 func (s *server) result(ctx context.Context, q resultQuery) (result, error) {
+	c, err := s.open(ctx, q.Run)
+	if err != nil {
+		return result{}, err
+	}
+	if err := c.MayReadReports(s.From); err != nil {
+		return result{}, err
+	}
 	now, err := s.look(ctx, q.Run)
 	if err != nil {
 		return result{}, err
