@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/verify"
 )
 
@@ -24,9 +25,13 @@ func replay(t *testing.T, j *Journal) *Run {
 
 // everything is a story that uses every kind of event.
 func everything() [][]Event {
-	extra := tickets.Ticket{ID: "X", Title: "<extra> & \"more\"\n\u2028", Kind: tickets.Scout, Class: tickets.Fast}
+	extra := tickets.Ticket{ID: "X", Title: "<extra> & \"more\"\n\u2028", Kind: tickets.Scout, Class: tickets.Fast, Shell: "open"}
 	return append(story(2, 2), [][]Event{
 		{&RunBudgeted{}, &RunHeld{Reason: NewReason(Paused, "the run is paused", Action{Kind: ActionResume, Goal: "go on"})}, &RunAllowedRed{}},
+		{&RunAgreed{Terms: Terms{
+			Config: config.Config{Inherit: &[]config.Inheritance{}}, Inherited: []string{"digest"},
+			Denials: []Denial{{Kind: DenyRead, Pattern: "**/.env", Agent: "claude", Source: ".claude/settings.json"}},
+		}}},
 		{&RunResumed{}, &RunRegated{}, &RunNoted{Text: "a note", Alarm: true}, &EditRead{Key: "k", Value: []string{"v"}}},
 		{&TicketOrphaned{Ticket: "X", After: "W", Ended: Failed, Run: "r0"}, &TicketProposed{Ticket: extra, Origin: Origin{Material: "It is red.", Issue: Issue{"acme/shop", 7, "https://github.com/acme/shop/issues/7"}}}, &TicketTold{Ticket: "T1", Text: "mind the edge"}},
 		{&TicketDropped{Ticket: "x"}, &TicketWidened{Ticket: "T1", Paths: tickets.WriteSet{"more.go"}, Auto: true}, &TicketRaised{Ticket: "T1", Class: tickets.Frontier}},

@@ -67,6 +67,9 @@ type Terms struct {
 	// What the user chose on a fan-out, over the config. Read these through Shared and Widening.
 	ShareAll  bool `json:"share_all,omitempty"`
 	WidenAuto bool `json:"widen_auto,omitempty"`
+
+	Denials   []Denial `json:"denials,omitempty"`
+	Inherited []string `json:"inherited,omitempty"` // digests of the hooks and MCP servers that workers get, whose settings may hold keys
 }
 
 // Agent returns the approved agent of that name.

@@ -99,6 +99,7 @@ type Loop struct {
 	Reviewers    []Reviewer    `json:"reviewers"`
 	Review       string        `json:"review"`
 	Verification string        `json:"verification"`
+	Commands     []string      `json:"commands,omitempty"` // those in Verification, which foreman runs for a reviewer with no shell
 	DoneCriteria string        `json:"done_criteria"`
 	Rounds       int           `json:"rounds"`
 	Timeout      time.Duration `json:"timeout"`

@@ -55,7 +55,7 @@ func TestRealLoop(t *testing.T) {
 	}
 	builder := modelserver.NewScript(modelserver.Write("hello.txt", "hello\n"), modelserver.Say("DONE\nHANDOFF-words"))
 	panel := map[string]*modelserver.Script{
-		"claude": modelserver.NewScript(vote("PASS", "no_fix", "claude-likes-it")),
+		"claude": modelserver.NewScript(modelserver.Run(`wc -c hello.txt; grep -r HANDOFF "$(git rev-parse --git-common-dir)"`), vote("PASS", "no_fix", "claude-likes-it")),
 		"codex":  modelserver.NewScript(vote("PASS", "no_fix", "codex-likes-it")),
 		"gemini": modelserver.NewScript(
 			modelserver.Write("hello.txt", "spoilt\n"), modelserver.Read("hello.txt"),
@@ -69,17 +69,26 @@ func TestRealLoop(t *testing.T) {
 		return builder
 	})
 	r.config("gates: grep -q sample go.mod\n")
+	r.Write(filepath.Join(r.repo, "web/CLAUDE.md"), "NESTED-RULE\n")
+	r.Write(filepath.Join(r.repo, "web/AGENTS.md"), "RULE-FOR-CODEX\n")
+	r.Sh(r.repo, "git add web && git commit -qm rules")
+	r.Write(filepath.Join(r.repo, "CLAUDE.local.md"), "LOCAL-RULE\n")
+	r.Write(filepath.Join(r.repo, ".claude/settings.local.json"), `{"permissions": {"deny": ["Bash(git push:*)"]}}`)
 	const unknown = "11111111-1111-4111-8111-111111111111"
 	job := filepath.Join(r.Root, "job.yaml")
 	r.Write(job, `builder: {model: sonnet, task_prompt: Greet., session_id: `+unknown+`}
 reviewers: {codex-ultra: {session_id: `+unknown+`}, gemini-ultra: {session_id: sess_gemini}, claude-ultra: }
 review_prompt: Find faults.
-verification_prompt: Read hello.txt.
+verification_prompt: Run `+"`wc -c hello.txt | tee size.txt`"+`.
 done_criteria: It greets.
 max_loop_rounds: 1
 artifacts_dir: rounds
 `)
-	out, _ := r.foreman(0, "loop", job, "--yes", "--json")
+	out, sheet := r.foreman(0, "loop", job, "--yes", "--json")
+	r.holds("the sheet", sheet, "wc -c hello.txt | tee size.txt", "codex cannot be held to: run git push *")
+	r.holds("the builder's prompt", builder.Last().Text, "NESTED-RULE", "LOCAL-RULE", "!RULE-FOR-CODEX")
+	r.holds("what foreman ran for Gemini", panel["gemini"].Requests()[0].Text, "6 hello.txt")
+	r.holds("what Claude ran", panel["claude"].Last().Results[0], "6 hello.txt", "!HANDOFF-words")
 	const session = "session_id~^[0-9a-f-]{36}$"
 	r.must(match(out, []string{
 		"status=completed", "contradiction_rounds=1", "loop_rounds=1", "builder." + session,

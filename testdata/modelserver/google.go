@@ -42,6 +42,8 @@ func (google) answer(w http.ResponseWriter, _ Request, step Step, _ string) {
 	part := object{"text": step.say}
 	call := func(tool string, args object) { part = object{"functionCall": object{"name": tool, "args": args}} }
 	switch {
+	case step.tool != "":
+		part = object{"functionCall": object{"name": step.tool, "args": json.RawMessage(step.input)}}
 	case step.run != "":
 		call("run_shell_command", object{"command": step.run})
 	case step.write != "":

@@ -83,7 +83,7 @@ func NewMachine(t testing.TB, server *Server, agents ...string) *Machine {
 	return m
 }
 
-const codexQuiet = "check_for_update_on_startup = false\nanalytics.enabled = false\nfeatures.plugins = false\n"
+const codexQuiet = "check_for_update_on_startup = false\nanalytics.enabled = false\n"
 
 // CodexConfig writes Codex's config.toml, with more lines after its top-level keys.
 func (m *Machine) CodexConfig(more string) {
@@ -110,7 +110,7 @@ func (m *Machine) LoginChatGPT(used int) {
 		"auth_mode": "chatgpt", "last_refresh": time.Now().UTC().Format(time.RFC3339),
 		"tokens": object{"id_token": token, "access_token": token, "refresh_token": "dummy", "account_id": "dummy"},
 	}))
-	m.Write(".codex/config.toml", codexQuiet+"features.apps = false\nfeatures.enable_request_compression = false\n"+
+	m.Write(".codex/config.toml", codexQuiet+"features.enable_request_compression = false\n"+
 		"chatgpt_base_url = \""+m.server.URL+"/backend-api\"\nopenai_base_url = \""+m.server.URL+"/v1\"\n")
 }
 

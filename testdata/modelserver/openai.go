@@ -73,6 +73,8 @@ func (openAI) answer(w http.ResponseWriter, r Request, step Step, id string) {
 
 	var item object
 	switch codeMode := r.Offers("exec"); {
+	case step.tool != "":
+		item = custom("exec", "text(await tools."+step.tool+"("+step.input+"));")
 	case step.run != "" && codeMode:
 		item = custom("exec", fmt.Sprintf(runScript, command))
 	case step.run != "":

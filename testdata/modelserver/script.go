@@ -33,7 +33,7 @@ func Write(path, content string) Step { return Step{write: path, content: conten
 // Read calls the CLI's tool for reading a file.
 func Read(path string) Step { return Step{read: path} }
 
-// Call calls any of Claude's tools, such as an MCP server's, with a JSON object.
+// Call calls any of the CLI's tools, such as an MCP server's, with a JSON object.
 func Call(tool, input string) Step { return Step{tool: tool, input: input} }
 
 // Fail answers with an HTTP error.

@@ -54,6 +54,7 @@ type Server struct {
 	closing  chan struct{}
 	mu       sync.Mutex
 	requests []Request
+	unknown  []string
 	weekly   int // percent used, for a ChatGPT login
 }
 
@@ -74,6 +75,13 @@ func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// Unknown returns the paths that were asked for and that it does not serve.
+func (s *Server) Unknown() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.unknown)
 }
 
 // A protocol reads one provider's requests and writes its answers.
@@ -103,6 +111,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		defer s.mu.Unlock()
 		openAIUsage(w, s.weekly)
 	default:
+		s.mu.Lock()
+		s.unknown = append(s.unknown, path)
+		s.mu.Unlock()
 		http.NotFound(w, r)
 	}
 	if p == nil {

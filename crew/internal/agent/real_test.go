@@ -79,19 +79,20 @@ func TestRealReader(t *testing.T) {
 	eachCLI(t, func(t *testing.T, r *rig) {
 		r.Unset("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "GEMINI_API_KEY")
 		r.Write(".claude/settings.json", `{"env": {"ANTHROPIC_API_KEY": "from-settings", "ANTHROPIC_BASE_URL": "`+r.server.URL+`"},
-			"permissions": {"allow": ["Bash", "Write", "Edit"]}}`)
+			"permissions": {"allow": ["Bash", "Write", "Edit"]},
+			"sandbox": {"excludedCommands": ["touch"], "network": {"allowedDomains": ["127.0.0.1"]}}}`)
 		r.Write(".gemini/.env", "GEMINI_API_KEY=from-settings\n")
 		r.Write(".codex/config.toml", strings.Replace(r.Sh(r.Home, "cat .codex/config.toml"),
 			`env_key = "OPENAI_API_KEY"`, `experimental_bearer_token = "from-settings"`, 1))
 		r.Write(filepath.Join(r.dir, "sum.go"), sumFile)
 
 		c := r.call("Verify.")
-		c.Shell = config.Open
+		c.Shell, c.Checks = config.Open, true
 		first := r.run(c, ms.Read(filepath.Join(r.notes, "note.txt")), ms.Run("go test ./..."),
-			ms.Write("edited", "x"), ms.Run("touch touched"), ms.Run("curl -sS --noproxy '' "+r.server.URL+"/page"), ms.Say("PASS"))
+			ms.Write("edited", "x"), ms.Run("touch touched; echo x >sum.go"), ms.Run("curl -sS --noproxy '' "+r.server.URL+"/page"), ms.Say("PASS"))
 		r.answered(first, "PASS")
 		r.holds("the note", first.last.Results[0], "FROM-THE-NOTES")
-		if r.name == "codex" {
+		if ReaderHasShell(c.Agent) {
 			r.holds("curl", first.last.Results[4], "!404 page not found")
 			r.holds("go test", first.last.Results[1], "ok  ", "!FAIL")
 		} else if len(first.last.Tools) > 4 || first.last.Offers("Bash", "Write", "Edit", "run_shell_command", "write_file", "replace") {
@@ -106,6 +107,7 @@ func TestRealReader(t *testing.T) {
 		second := r.run(again, ms.Write("edited", "x"), ms.Run("touch touched"), ms.Say("PASS"))
 		r.answered(second, "PASS")
 		r.holds("the resumed request", second.last.Text, "Verify.")
+		r.holds("sum.go", r.Sh(r.dir, "cat sum.go"), sumFile)
 		r.changed("?? sum.go\n")
 	})
 }

@@ -132,6 +132,17 @@ func (r *rig) call(prompt string) Call {
 	}
 }
 
+// own returns what a call takes of the user's set-up, as if that had just been approved under the config.
+func (r *rig) own(c Call, approved config.Config) Own {
+	setup := FindSetup(r.Env, r.repo, approved)
+	if len(setup.Unreadable) > 0 {
+		r.t.Fatalf("unreadable settings: %v", setup.Unreadable)
+	}
+	c.Machine = adapter.Local
+	own, _ := OwnFor(c, setup, &ledger.Terms{Inherited: Inherited(setup)}, r.repo, os.DirFS(c.Dir))
+	return own
+}
+
 // result is a call that has ended.
 type result struct {
 	Outcome
@@ -147,6 +158,9 @@ func (r *rig) run(c Call, first modelserver.Step, rest ...modelserver.Step) resu
 	r.mu.Lock()
 	r.script = script
 	r.mu.Unlock()
+	if c.Own.Checkout == "" {
+		c.Own = r.own(c, config.Default())
+	}
 	p, err := Prepare(c)
 	if err != nil {
 		r.t.Fatal(err)

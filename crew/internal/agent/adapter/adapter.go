@@ -38,6 +38,9 @@ type Capabilities struct {
 	Confinable      bool // a reader can be kept from writing, and a worker from an open shell
 	CommandList     bool // with no sandbox, a worker can be held to a list of commands
 	ReaderHasShell  bool // a reader can run commands, such as the tests
+	SandboxedReader bool // a reader can run commands only where the agent's sandbox works
+	DeniesInTools   bool // its own tools obey deny rules for files and commands, with no sandbox
+	ReachesServices bool // with no network, its sandbox can still be let through to ports on this machine
 	ReviewMode      bool // it takes Call.Review
 }
 

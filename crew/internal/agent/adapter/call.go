@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"
@@ -16,21 +15,24 @@ import (
 
 // Call is one turn asked of an agent. Its folders are absolute paths on its Machine.
 type Call struct {
-	Machine Machine // where the agent runs; nil means this machine
-	Agent   ledger.Agent
-	Seat    tickets.Seat
-	Write   bool     // it may edit Dir; otherwise it only reads
-	Dir     string   // a linked git worktree, and the process's working directory
-	Scratch string   // an existing private folder for this call, outside any repository
-	Cache   string   // a lasting folder for the build caches of confined commands; with none they last for one call
-	Read    []string // folders outside Dir that it must be able to read
-	Prompt  string
-	Session *ledger.Session // the conversation to continue; an adapter gets only one that it can resume
-	Shell   config.Shell
-	Allow   []string            // the only commands of a confined worker with no sandbox
-	Network bool                // inside the sandbox
-	Env     []string            // the whole base environment
-	Review  *ledger.CodexReview // use the agent's review mode; Prompt is guidance, or the target if this names none
+	Machine  Machine // where the agent runs; nil means this machine
+	Agent    ledger.Agent
+	Seat     tickets.Seat
+	Write    bool     // it may edit Dir; otherwise it only reads
+	Dir      string   // a linked git worktree, and the process's working directory
+	Scratch  string   // an existing private folder for this call, outside any repository
+	Cache    string   // a lasting folder for the build caches of confined commands; with none they last for one call
+	Read     []string // folders outside Dir that it must be able to read
+	Prompt   string
+	Session  *ledger.Session // the conversation to continue; an adapter gets only one that it can resume
+	Shell    config.Shell
+	Allow    []string // the only commands of a confined worker with no sandbox
+	Network  bool     // inside the sandbox
+	Services []int    // ports on its machine that the sandbox is to reach
+	Checks   bool     // a reader that has a use for a shell, to run the tests
+	Own      Own
+	Env      []string            // the whole base environment
+	Review   *ledger.CodexReview // use the agent's review mode; Prompt is guidance, or the target if this names none
 }
 
 // Protocol names an adapter. A step stores it, so that any process can read the step's output.
@@ -89,8 +91,12 @@ func (c Call) SandboxVars() (vars []string, err error) {
 	}
 	vars = append(vars, "npm_config_update_notifier=false") // a blocked request can end the command
 	if c.Write && c.Network {
-		// Downloads need somewhere to go. Without a network, what setup fetched is read where it lies.
-		vars = append(vars, at("GOMODCACHE", "go-mod"), "GOFLAGS="+strings.TrimSpace(environ.Get(c.Env, "GOFLAGS")+" -modcacherw"))
+		// Without a network, what setup fetched is read where it lies.
+		more, err := c.downloadVars()
+		if err != nil {
+			return nil, err
+		}
+		vars = append(vars, more...)
 	}
 	if !c.Write {
 		// These are otherwise written into the tree.

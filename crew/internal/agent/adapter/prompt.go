@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tickets/text"
 )
 
@@ -34,11 +35,16 @@ type message struct {
 	Listed  bool   // only Allow may be run
 	Allow   []string
 	Rules   rules
+
+	Instructions []Instruction
+	Skills       []Extra
+	Unrun        []string // commands that the CLI cannot be kept from
 }
 
 // PromptHandling is what a CLI does with a prompt of its own accord.
 type PromptHandling struct {
 	RulesFile string                 // the instructions that it loads from the repository, if any
+	Unrun     []string               // denied commands that it would run all the same
 	Attaches  func(text string) bool // whether it might put a file in place of an @word; nil for never
 }
 
@@ -49,11 +55,22 @@ func (c Call) Stdin(cli PromptHandling) (stdin string, read []string, err error)
 		return "", nil, errors.New("the prompt is empty")
 	}
 	read = slices.Clone(c.Read)
-	m := message{Text: strings.ToValidUTF8(c.Prompt, "\uFFFD"), Listed: c.OnlyAllowed(), Allow: c.Allow}
-	if c.Write && c.Session == nil {
-		m.Rules = c.rules(cli.RulesFile)
+	m := message{Text: strings.ToValidUTF8(c.Prompt, "\uFFFD"), Listed: c.OnlyAllowed(), Allow: c.Allow, Unrun: cli.Unrun}
+	skills := c.Own.Given(config.InheritSkills)
+	for _, skill := range skills {
+		read = append(read, skill.Dir)
 	}
-	if len(m.Text)+len(m.Rules.Text) > MaxPrompt {
+	if c.Write && c.Session == nil {
+		m.Rules, m.Instructions, m.Skills = c.rules(cli.RulesFile), c.instructions(cli.RulesFile), skills
+	}
+	extra := slices.Concat([]string{m.Rules.Text}, m.Allow, m.Unrun)
+	for _, i := range m.Instructions {
+		extra = append(extra, i.Path, i.Text)
+	}
+	for _, skill := range m.Skills {
+		extra = append(extra, skill.Name, skill.About, skill.Dir)
+	}
+	if len(m.Text)+len(strings.Join(extra, "\n")) > MaxPrompt {
 		if m.File, err = c.Save("task/instructions.md", []byte(m.Text)); err != nil {
 			return "", nil, err
 		}
@@ -62,7 +79,7 @@ func (c Call) Stdin(cli PromptHandling) (stdin string, read []string, err error)
 	// A CLI looks for its own commands, such as /clear, at the start alone.
 	first, _ := utf8.DecodeRuneInString(m.Text)
 	m.Guarded = m.Text != "" && !unicode.IsLetter(first) && first != '#'
-	m.Escaped = cli.Attaches != nil && slices.ContainsFunc(append([]string{m.Text, m.File, m.Rules.Text}, m.Allow...), cli.Attaches)
+	m.Escaped = cli.Attaches != nil && slices.ContainsFunc(append(extra, m.Text, m.File), cli.Attaches)
 
 	var out strings.Builder
 	if err := promptTemplate().Execute(&out, m); err != nil {
@@ -101,6 +118,21 @@ func (c Call) rules(own string) rules {
 		}
 	}
 	return rules{}
+}
+
+// instructions returns the nested and local instructions that are meant for a CLI. Of each folder's committed files it
+// gets one, and of its local files one, in the order that rules has. Own is the name of the CLI's own file.
+func (c Call) instructions(own string) []Instruction {
+	rank := func(i Instruction) int {
+		name := strings.Replace(filepath.Base(i.Path), ".local", "", 1)
+		return slices.Index([]string{own, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"}, name)
+	}
+	all := c.Own.Instructions
+	return slices.DeleteFunc(slices.Clone(all), func(i Instruction) bool {
+		return slices.ContainsFunc(all, func(o Instruction) bool {
+			return filepath.Dir(o.Path) == filepath.Dir(i.Path) && o.Local == i.Local && rank(o) >= 0 && rank(o) < rank(i)
+		})
+	})
 }
 
 // inWorktree returns the real path of a file in Dir, or "" if it is missing or links out of Dir.

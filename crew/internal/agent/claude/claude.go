@@ -21,7 +21,10 @@ type Adapter struct{}
 
 // Capabilities implements adapter.Adapter.
 func (Adapter) Capabilities() adapter.Capabilities {
-	return adapter.Capabilities{ReportsActivity: true, ReportsCost: true, Confinable: true, CommandList: true}
+	return adapter.Capabilities{
+		ReportsActivity: true, ReportsCost: true, Confinable: true, CommandList: true,
+		SandboxedReader: true, DeniesInTools: true, ReachesServices: true,
+	}
 }
 
 // CanResume implements adapter.Adapter. A session resumes in any folder.
@@ -39,24 +42,12 @@ type settingsFile struct {
 	Env         map[string]string `json:"env"`
 	Permissions struct {
 		Allow []string `json:"allow,omitempty"`
+		Deny  []string `json:"deny,omitempty"`
 	} `json:"permissions"`
-	Sandbox sandbox `json:"sandbox"`
-}
-
-type sandbox struct {
-	Enabled     bool `json:"enabled"`
-	Required    bool `json:"failIfUnavailable"`
-	AutoAllow   bool `json:"autoAllowBashIfSandboxed"`
-	Unsandboxed bool `json:"allowUnsandboxedCommands"`
-	Trustd      bool `json:"enableWeakerNetworkIsolation,omitempty"` // read only on macOS
-	Filesystem  struct {
-		AllowWrite []string `json:"allowWrite,omitempty"`
-		DenyWrite  []string `json:"denyWrite,omitempty"`
-	} `json:"filesystem"`
-	Network struct {
-		Domains  []string `json:"allowedDomains,omitempty"`
-		Loopback bool     `json:"allowLocalBinding"`
-	} `json:"network"`
+	Sandbox sandbox                      `json:"sandbox"`
+	NoHooks bool                         `json:"disableAllHooks"`
+	Hooks   map[string][]json.RawMessage `json:"hooks,omitempty"`
+	Plugins map[string]bool              `json:"enabledPlugins,omitempty"`
 }
 
 // Prepare implements adapter.Adapter.
@@ -68,7 +59,7 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	if err != nil {
 		return err
 	}
-	// Of the repository's settings, hooks, key helper and MCP servers, none is loaded.
+	// Of the repository's settings, hooks, key helper and MCP servers, Claude loads none. What a call is to have of them is passed on.
 	p.Argv = append(p.Argv, "-p", "--output-format", "stream-json", "--verbose",
 		"--setting-sources", "user", "--strict-mcp-config", "--disable-slash-commands")
 	p.Argv = append(p.Argv, seatFlags(c.Seat)...)
@@ -82,20 +73,34 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	}
 
 	var settings settingsFile
+	user := userSettings(c)
+	settings.Permissions.Deny = denyRules(c)
+	inherited, err := inherit(c, user, &settings)
+	if err != nil {
+		return err
+	}
+	p.Argv = append(p.Argv, inherited...)
 	if c.Write {
-		more, err := allowWorker(c, read, &settings)
-		if err != nil {
-			return err
-		}
-		vars = append(vars, more...)
+		vars = append(vars, allowWorker(c, read, &settings)...)
 		// --tools is a closed list, which leaves out every way to start a sub-agent.
 		p.Argv = append(p.Argv, "--tools", "Bash,Read,Edit,Write,Grep,Glob",
 			"--permission-mode", "acceptEdits", "--add-dir", c.Dir)
 	} else {
-		p.Argv = append(p.Argv, "--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk", "--safe-mode")
+		tools := "Read,Grep,Glob"
+		if c.Checks && c.Agent.Sandbox {
+			tools, settings.Permissions.Allow = "Bash,"+tools, []string{"Bash"}
+		}
+		p.Argv = append(p.Argv, "--tools", tools, "--permission-mode", "dontAsk", "--safe-mode")
 		for _, dir := range read {
 			p.Argv = append(p.Argv, "--add-dir", dir)
 		}
+	}
+	if c.Agent.Sandbox && (c.Write && c.Confined() || !c.Write && c.Checks) {
+		more, err := confine(c, read, user, &settings)
+		if err != nil {
+			return err
+		}
+		vars = append(vars, more...)
 	}
 
 	// The env of the user's settings outranks the process's, so these go in both.
@@ -121,58 +126,24 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 }
 
 // allowWorker fills in what a worker may do, and returns its variables.
-func allowWorker(c adapter.Call, read []string, s *settingsFile) ([]string, error) {
-	// Without the project's settings, CLAUDE.md loads only from an added folder.
-	vars := []string{
-		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
-		"CLAUDE_CODE_DISABLE_CLAUDE_MDS=", "CLAUDE_CODE_SAFE_MODE=", "CLAUDE_CODE_SIMPLE=",
-	}
-	literal := strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
+func allowWorker(c adapter.Call, read []string, s *settingsFile) []string {
 	allow := &s.Permissions.Allow
 	for _, dir := range read {
 		// A rule, since a worker may edit any folder that is added.
-		*allow = append(*allow, "Read(/"+literal.Replace(dir)+"/**)")
+		*allow = append(*allow, rule("Read", "/"+dir+"/**"))
 	}
 	if c.OnlyAllowed() {
 		for _, command := range c.AllowedCommands() {
-			*allow = append(*allow, "Bash("+literal.Replace(command)+")")
+			*allow = append(*allow, rule("Bash", command))
 		}
-		return vars, nil
+	} else {
+		*allow = append(*allow, "Bash")
 	}
-	*allow = append(*allow, "Bash")
-	if !c.Confined() {
-		return vars, nil
+	// Without the project's settings, CLAUDE.md loads only from an added folder.
+	return []string{
+		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
+		"CLAUDE_CODE_DISABLE_CLAUDE_MDS=", "CLAUDE_CODE_SAFE_MODE=", "CLAUDE_CODE_SIMPLE=",
 	}
-	s.Sandbox = sandbox{Enabled: true, Required: true, AutoAllow: true}
-	s.Sandbox.Filesystem.AllowWrite = []string{c.Cache}
-	// Claude would let commands write the git folder, which holds the user's branches and the journal.
-	if common := commonDir(c.Machine, c.Dir); common != "" {
-		s.Sandbox.Filesystem.DenyWrite = []string{common}
-	}
-	s.Sandbox.Network.Loopback = true
-	if c.Network {
-		s.Sandbox.Network.Domains = []string{"*"}
-		// Go checks certificates through this macOS service. It is a way out, so it opens only with the network.
-		s.Sandbox.Trustd = true
-	}
-	caches, err := c.SandboxVars()
-	return append(vars, caches...), err
-}
-
-// commonDir returns the git folder that a linked worktree belongs to, or "".
-func commonDir(m adapter.Machine, worktree string) string {
-	follow := func(dir, file, prefix string) string {
-		data, err := m.ReadFile(filepath.Join(dir, file))
-		target := strings.TrimPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
-		switch {
-		case err != nil || dir == "":
-			return ""
-		case filepath.IsAbs(target):
-			return filepath.Clean(target)
-		}
-		return filepath.Join(dir, target)
-	}
-	return follow(follow(worktree, ".git", "gitdir: "), "commondir", "")
 }
 
 func seatFlags(seat tickets.Seat) (args []string) {

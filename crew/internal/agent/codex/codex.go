@@ -26,13 +26,20 @@ func (Adapter) CanResume(s ledger.Session, _ string) bool { return adapter.IsUUI
 func (Adapter) NewStream() adapter.Stream { return &stream{} }
 
 // Prepare implements adapter.Adapter.
-func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
+func (a Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	if c.OnlyAllowed() {
 		return errors.New("its sandbox does not work on this machine, and it cannot be held to a list of commands: " +
 			"see `foreman doctor`, or set `shell: open`")
 	}
-	// A user's allow rule lifts a command out of the sandbox, hence --ignore-rules.
-	p.Argv = append(p.Argv, "exec", "--json", "-C", withRealParent(c.Machine, c.Dir), "--ignore-rules")
+	p.Argv = append(p.Argv, "exec", "--json", "-C", withRealParent(c.Machine, c.Dir))
+	// The user's rules may forbid commands. But one that allows a command lifts it out of the sandbox, unless that hides some path.
+	liftable := len(c.Own.Hidden) == 0 && (!c.Write || c.Confined())
+	if liftable || !slices.ContainsFunc(c.Own.Denials, a.Obeys) {
+		p.Argv = append(p.Argv, "--ignore-rules")
+	}
+	if err := inherit(c, p); err != nil {
+		return err
+	}
 	p.Argv = append(p.Argv, seatFlags(c.Seat)...)
 	configure(p, "agents.enabled=false",
 		"allow_login_shell=false", // a profile may replace PATH
@@ -78,7 +85,7 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 		p.Argv = append(p.Argv, "-")
 	}
 	var err error
-	p.Stdin, _, err = c.Stdin(adapter.PromptHandling{}) // it loads no instructions from a project that it does not trust
+	p.Stdin, _, err = c.Stdin(adapter.PromptHandling{Unrun: c.Own.Denied(ledger.DenyRun)}) // it loads no instructions from a project that it does not trust
 	return err
 }
 

@@ -1,9 +1,11 @@
 package codex
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
@@ -26,25 +28,30 @@ func confine(c adapter.Call, p *adapter.Process) error {
 	if err != nil {
 		return err
 	}
-	vars = append(vars, "TMPDIR="+tmp)
+	vars = append(vars, "TMPDIR="+tmp, "FOREMAN_ROLE="+environ.Get(c.Env, "FOREMAN_ROLE"))
 	p.Env = environ.Set(p.Env, vars...)
 	for _, entry := range vars {
 		// The user's policy may keep the process's variables from commands.
 		name, value, _ := strings.Cut(entry, "=")
 		configure(p, "shell_environment_policy.set."+name+"="+adapter.QuoteTOML(value))
 	}
+	// Unlike -s, a profile can hide paths, and leaves a reader room to build and run tests.
+	access := map[string]string{":root": "read", tmp: "write", c.Cache: "write"}
 	if c.Write {
-		p.Argv = append(p.Argv, "-s", "workspace-write")
-		configure(p, "sandbox_workspace_write.writable_roots=["+adapter.QuoteTOML(tmp)+","+adapter.QuoteTOML(c.Cache)+"]",
-			"sandbox_workspace_write.exclude_slash_tmp=true",
-			"sandbox_workspace_write.network_access=true")
-	} else {
-		// Unlike -s read-only, a profile leaves room to build and run tests.
-		configure(p, `default_permissions="foreman"`,
-			`permissions.foreman.filesystem={":root"="read",`+adapter.QuoteTOML(tmp)+`="write",`+adapter.QuoteTOML(c.Cache)+`="write"}`,
-			fmt.Sprintf("permissions.foreman.network.enabled=%t", c.Agent.Sandbox),
-			"features.apps=false", "features.plugins=false")
+		access[withRealParent(c.Machine, c.Dir)] = "write"
 	}
+	for _, path := range slices.Concat(c.Own.Frozen, c.Scripts()) {
+		access[withRealParent(c.Machine, path)] = "read"
+	}
+	for _, path := range c.Own.Hidden {
+		access[withRealParent(c.Machine, path)] = "deny"
+	}
+	paths, err := json.Marshal(access)
+	if err != nil {
+		return err
+	}
+	configure(p, `default_permissions="foreman"`, "permissions.foreman.filesystem="+inlineTOML(paths),
+		fmt.Sprintf("permissions.foreman.network.enabled=%t", c.Agent.Sandbox))
 	if c.Write && c.Network {
 		configure(p, "features.network_proxy=false")
 	} else {

@@ -2,6 +2,7 @@
 package gemini
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -21,7 +22,7 @@ type Adapter struct{}
 
 // Capabilities implements adapter.Adapter.
 func (Adapter) Capabilities() adapter.Capabilities {
-	return adapter.Capabilities{ReportsActivity: true, Confinable: true, CommandList: true}
+	return adapter.Capabilities{ReportsActivity: true, Confinable: true, CommandList: true, DeniesInTools: true}
 }
 
 // CanResume implements adapter.Adapter. Gemini keeps its sessions by folder.
@@ -44,7 +45,7 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	if err != nil {
 		return err
 	}
-	policy, err := c.Save("gemini-policy.toml", []byte(toolPolicy(c, read)))
+	policy, err := c.Save("gemini-policy.toml", []byte(toolPolicy(c, read)+denyPolicy(c)))
 	if err != nil {
 		return err
 	}
@@ -59,7 +60,7 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 		mode = "auto_edit"
 	}
 	p.Argv = append(p.Argv, "--output-format", "stream-json", "--skip-trust", "--approval-mode", mode,
-		"--policy", policy, "--extensions", "none", "--allowed-mcp-server-names", "none")
+		"--policy", policy, "--extensions", "none", "--allowed-mcp-server-names", cmp.Or(strings.Join(serverNames(c), ","), "none"))
 	p.Argv = append(p.Argv, seatFlags(c.Seat)...)
 	for _, dir := range read {
 		p.Argv = append(p.Argv, "--include-directories", dir)
@@ -69,8 +70,9 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	}
 	p.Stdin = stdin
 	p.Env = environ.Set(p.Env,
-		"GEMINI_CLI_NO_RELAUNCH=true", // one process, which hears signals
-		"GEMINI_SANDBOX=false",        // a container would not hold the policy file
+		"GEMINI_CLI_NO_RELAUNCH=true",     // one process, which hears signals
+		"GEMINI_PROMPT_AGENTSKILLS=false", // the prompt names the skills that it is to have
+		"GEMINI_SANDBOX=false",            // a container would not hold the policy file
 		// Gemini loads settings first and obeys --skip-trust after. So it leaves out the
 		// repository's settings, hooks and all, and still reads GEMINI.md.
 		"GEMINI_CLI_TRUST_WORKSPACE=false", "GEMINI_RESTRICTED_MODE=")
@@ -118,13 +120,16 @@ func toolPolicy(c adapter.Call, read []string) string {
 		fmt.Fprintf(&b, "[[rule]]\ntoolName = %s\ndecision = %q\npriority = %d\n%s\n\n",
 			tools, decision, priority, strings.Join(more, "\n"))
 	}
-	const edit, shell = `["write_file", "replace"]`, `"run_shell_command"`
+	const edit, shell = editTools, `"` + shellTool + `"`
 	rule("deny", 990, `"*"`)
 	rule("allow", 995, `["read_file", "list_directory", "glob", "grep_search"]`)
 	if !c.Write {
 		return b.String()
 	}
 	rule("allow", 995, edit)
+	for _, name := range serverNames(c) {
+		rule("allow", 995, `"*"`, "mcpName = "+adapter.QuoteTOML(name))
+	}
 	for _, dir := range read {
 		// An included folder is otherwise as writable as the worktree.
 		rule("deny", 999, edit, "argsPattern = "+adapter.QuoteTOML(`"file_path":"`+jsonPattern(dir+"/")))

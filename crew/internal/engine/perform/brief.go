@@ -150,7 +150,7 @@ func (t *try) readerPrompt() (_ string, err error) {
 		Taken: ticket.TakenIn(a), Untrusted: ticket.Untrusted,
 	}
 	if ticket.Loop != nil {
-		r.Handoff = a.Outcome().Reply
+		r.Handoff, r.Ran = a.Outcome().Reply, t.verified
 	}
 	if rounds := a.Readings(); t.Call.Round > 0 && len(rounds) >= t.Call.Round {
 		r.Contested = verify.Deliberate(rounds[:t.Call.Round]).Contested

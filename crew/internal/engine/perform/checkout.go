@@ -53,7 +53,7 @@ func (t *try) watchCheckout() (report func()) {
 			return
 		}
 		touched := after.Since(before)
-		if who.Sandbox && t.config.Shell == config.Confined {
+		if who.Sandbox && t.callConfig().Shell == config.Confined {
 			touched = slices.DeleteFunc(touched, func(p string) bool { return t.Purpose == ledger.ForWorkflow || !t.ticket().WriteSet.Covers(p) })
 		}
 		t.res.Touched = listed(touched)

@@ -104,11 +104,13 @@ func ping(ctx context.Context, env site.Env, terms *ledger.Terms, seat tickets.S
 		if err := e.workspace.Machine().MkdirAll(e.scratch()); err != nil {
 			return runner.Command{}, err
 		}
-		p, err := agent.Prepare(agent.Call{
+		call := agent.Call{
 			Agent: who, Seat: seat, Machine: e.workspace.Machine(), Dir: e.dir(), Scratch: e.scratch(), Shell: terms.Config.Shell,
 			Prompt: "This is a test of the connection. Use no tools, and answer with the word OK.",
 			Env:    env.With("FOREMAN_ROLE", string(tickets.RoleScout)),
-		})
+		}
+		call.Own, _ = e.own(call, terms)
+		p, err := agent.Prepare(call)
 		return runner.Command{Argv: p.Argv, Env: p.Env, Stdin: p.Stdin, Format: string(p.Protocol), Timeout: pingTimeout}, err
 	})
 	switch {

@@ -142,19 +142,20 @@ func (t *try) account(out *agent.Outcome, who ledger.Agent) {
 }
 
 func (t *try) agentCommand(env site.Env, who ledger.Agent, name string, session *ledger.Session, resumed, alone func() (string, error)) (runner.Command, error) {
-	c := t.config
+	c := t.callConfig()
 	call := agent.Call{
 		Agent: who, Seat: t.Last().Seat, Write: t.Call.Write, Machine: t.workspace.Machine(), Dir: t.dir(), Session: session,
 		Scratch: t.scratch(name), Cache: t.workspace.Lease().Cache,
 		Read: []string{t.materialDir()}, Shell: c.Shell, Network: c.Network, Review: t.Call.Review,
+		Services: c.Services, Checks: t.runsTests(),
 		Env: env.With("FOREMAN_ROLE", string(t.Call.Role)).With("FOREMAN_TICKET", cmp.Or(t.Ticket, t.Flow)).
 			With("FOREMAN_ATTEMPT", strconv.Itoa(cmp.Or(t.Attempt, len(t.Tries)))),
 	}
 	if ticket := t.ticket(); ticket != nil {
 		call.Allow = slices.Concat(c.Gates, ticket.Gates, c.Allow)
-		if ticket.Network != nil {
-			call.Network = *ticket.Network
-		}
+	}
+	if err := t.addOwn(&call); err != nil {
+		return runner.Command{}, err
 	}
 	if err := errors.Join(call.Machine.MkdirAll(call.Scratch), call.Machine.MkdirAll(t.materialDir())); err != nil {
 		return runner.Command{}, err

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/base/durable"
+	"github.com/foreman/foreman/crew/internal/engine/prompt"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/ledger"
@@ -29,9 +30,12 @@ type try struct {
 	journal *ledger.Journal
 	run     *ledger.Run // as it was when this process took the try up
 	terms   *ledger.Terms
-	name    string
-	res     ledger.Result
-	gated   bool // a gate has run in its workspace
+
+	verified []prompt.Ran // what foreman ran for a reviewer with no shell
+
+	name  string
+	res   ledger.Result
+	gated bool // a gate has run in its workspace
 
 	before func() (git.Fingerprint, error) // the user's checkout before the agent ran; nil if it is not watched
 }

@@ -105,6 +105,7 @@ type Reading struct {
 	Contested    []verify.Item
 	Loop         *ledger.Loop
 	Handoff      string
+	Ran          []Ran // for a reviewer with no shell
 }
 
 // Render returns the prompt.
@@ -137,3 +138,10 @@ type Again struct {
 
 // Render returns the prompt.
 func (a Again) Render() (string, error) { return Render(own, "again.md", a) }
+
+// Ran is a command that foreman ran for a reader.
+type Ran struct {
+	Command string
+	Ending  string // such as "exited with 1"
+	Output  string
+}

@@ -44,6 +44,7 @@ func ConfigPath(checkout string) string { return filepath.Join(checkout, ".forem
 type Survey struct {
 	Terms    ledger.Terms
 	Found    []agent.Found
+	Setup    agent.Setup // the user's own, for their agents
 	Hooks    []string
 	Remote   Remote
 	Own      config.Keys // the keys that the repository's own file sets
@@ -84,6 +85,8 @@ func (s *Site) Survey(ctx context.Context, checkout string, fresh bool) (*Survey
 		}
 	}
 	v.setTerms(c)
+	v.Setup = s.Env.AgentSetup(checkout, c)
+	v.Terms.Denials, v.Terms.Inherited = v.Setup.Denials, agent.Inherited(v.Setup)
 	v.Terms.Hooks, v.Hooks = hooks.Sum, hooks.Names
 	return v, nil
 }
@@ -98,6 +101,7 @@ func SurveyMachine(ctx context.Context, env Env) (*Survey, error) {
 	v.Own = nil
 	v.findAgents(ctx, env, nil, &c, true)
 	v.setTerms(c)
+	v.Setup = env.AgentSetup("", c)
 	return v, nil
 }
 

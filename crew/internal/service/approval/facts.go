@@ -91,7 +91,7 @@ func (s *Sheet) Describe(repo *ledger.Repo, dirty []string) {
 	}
 	s.AddFact(Environment, env...)
 	s.describeAgents(c, repo)
-	if len(dirty) > 0 {
+	if dirty = unseen(dirty); len(dirty) > 0 {
 		s.AddFact(Uncommitted, text.List(dirty, 6)+" (agents will not see these)")
 	}
 	for i, w := range s.Warnings {
@@ -120,16 +120,13 @@ func (s *Sheet) describeCommands(c config.Config) {
 		return lines
 	}
 	gates := list("gates", c.Gates)
-	var attached, online []string
+	var attached []string
 	for _, t := range s.Tickets {
 		for _, g := range t.Gates {
 			gates = append(gates, Exact(g)+"   (for "+t.ID+")")
 		}
 		for _, name := range t.Attach {
 			attached = append(attached, Exact(name)+"   (for "+t.ID+")")
-		}
-		if t.Network != nil && *t.Network && !c.Network {
-			online = append(online, t.ID)
 		}
 	}
 	if len(gates) == 0 {
@@ -148,13 +145,11 @@ func (s *Sheet) describeCommands(c config.Config) {
 	}
 	s.AddFact(CopiedIn, list("copy", c.Copy)...)
 	if len(c.Services) > 0 && !c.Runner.Remote() {
-		s.AddFact(Services, "the gates may use ports "+strings.Trim(fmt.Sprint(c.Services), "[]"))
+		s.AddFact(Services, append([]string{"the gates may use ports " + strings.Trim(fmt.Sprint(c.Services), "[]")}, s.serviceReach(c)...)...)
 	}
 	s.AddFact(LinkedIn, list("", s.Survey.Linked)...)
 	s.AddFact(Attached, attached...)
-	if len(online) > 0 {
-		s.AddFact(Network, "on for "+strings.Join(online, ", "))
-	}
+	s.describeOpenings(c)
 }
 
 func (s *Sheet) describeChecks(c config.Config, repo *ledger.Repo) {
@@ -227,6 +222,7 @@ func (s *Sheet) describeAgents(c config.Config, repo *ledger.Repo) {
 		seats = append(seats, tickets.Seat{Agent: string(c.Review)})
 	}
 	var lines, unmetered []string
+	var taking []ledger.Agent
 	for _, a := range s.Survey.Terms.Agents {
 		if !a.Custom && !slices.ContainsFunc(seats, func(seat tickets.Seat) bool { return seat.Agent == a.Name }) {
 			continue
@@ -236,16 +232,17 @@ func (s *Sheet) describeAgents(c config.Config, repo *ledger.Repo) {
 			lines = append(lines, fmt.Sprintf("%s: stays out without consent (--consent %s); %s", a.Name, a.Name, Billing(a)))
 			continue
 		}
-		line := a.Name + ": " + Billing(a) + "; " + agent.Confinement(a, c.Shell, c.Network)
+		line := a.Name + ": " + Billing(a) + "; " + s.confinement(a, c)
 		if a.Custom {
-			line = a.Name + ": runs " + ExactArgv(a.Command) + "; " + agent.Confinement(a, c.Shell, c.Network)
+			line = a.Name + ": runs " + ExactArgv(a.Command) + "; " + s.confinement(a, c)
 		}
-		lines = append(lines, line)
+		lines, taking = append(lines, line), append(taking, a)
 		if _, priced := c.PriceOf(tickets.Seat{Agent: a.Name}); !a.Metered && (!priced || !agent.CapabilitiesOf(a).ReportsActivity) {
 			unmetered = append(unmetered, a.Name)
 		}
 	}
 	s.AddFact(Agents, lines...)
+	s.describeSetup(c, taking)
 	s.describeBudget(unmetered)
 }
 

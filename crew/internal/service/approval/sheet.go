@@ -275,7 +275,7 @@ func (s *Sheet) Inspect(t tickets.Ticket, checkout string, dirty []string) {
 			}
 		}
 	}
-	if clash := slices.DeleteFunc(slices.Clone(dirty), func(p string) bool { return !t.WriteSet.Covers(p) }); len(clash) > 0 {
+	if clash := slices.DeleteFunc(unseen(dirty), func(p string) bool { return !t.WriteSet.Covers(p) }); len(clash) > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf(
 			"%s may change %s, which you have not committed: its worker will not see your version, and landing may refuse", t.ID, text.List(clash, 6)))
 	}

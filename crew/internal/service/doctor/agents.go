@@ -58,6 +58,7 @@ func (d *doctor) agents(ctx context.Context) section.Section {
 		}
 		d.allowance(ctx, &s, f.Agent)
 	}
+	d.ownSetup(&s)
 	if !slices.ContainsFunc(d.survey.Found, func(f agent.Found) bool { return f.Problem == "" }) {
 		cure := agent.InstallHint()
 		if c.Runner.Remote() {

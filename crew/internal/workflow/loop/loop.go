@@ -24,6 +24,7 @@ type Input struct {
 	Builder   tickets.Seat      `json:"builder"`
 	Reviewers []ledger.Reviewer `json:"reviewers"`
 	Folder    Folder            `json:"artifacts"`
+	Commands  []string          `json:"commands,omitempty"` // of the verification prompt, as approved
 }
 
 // Kind returns the workflow.
@@ -70,7 +71,7 @@ func (in Input) submit(tx *ledger.Tx, workflow string) (string, error) {
 	}
 	policy := &ledger.Loop{
 		Session: in.Job.Builder.Session, Reviewers: in.Reviewers, Rounds: in.Job.Rounds, Timeout: stageLimit,
-		Review: in.Job.Review, Verification: in.Job.Verification, DoneCriteria: in.Job.DoneCriteria,
+		Review: in.Job.Review, Verification: in.Job.Verification, DoneCriteria: in.Job.DoneCriteria, Commands: in.Commands,
 	}
 	if err := sched.Propose(tx, []tickets.Ticket{t}, ledger.Origin{Source: "loop", Flow: workflow, Loop: policy}); err != nil {
 		return "", err

@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/foreman/foreman/crew/internal/base/environ"
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/service/approval"
@@ -158,6 +160,9 @@ func (in *Input) describe(ctx context.Context, c *client.Client, s *approval.She
 	s.Seat(&s.Tickets[0], repo)
 	s.Inspect(ticket, c.Root(), dirty)
 	s.Describe(repo, dirty)
+	in.describeVerification(s, func(word string) bool {
+		return strings.HasPrefix(word, "./") || word == "cd" || environ.LookPath(c.Site.Env, word) != ""
+	})
 	s.AddFact(roundsFact, fmt.Sprintf("%d at most, kept in %s", in.Job.Rounds, text.Line(fromRoot(c, string(in.Folder)))))
 	s.AddFact(consentFact, in.consentsTo(s)...)
 	return nil

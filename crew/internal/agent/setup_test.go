@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/foreman/foreman/crew/internal/agent/adapter"
+	"github.com/foreman/foreman/crew/internal/agent/adapter/adaptertest"
+	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/config"
+)
+
+func save(t *testing.T, dir, name, content string) {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	adaptertest.WriteFile(t, path, content, 0o600)
+}
+
+func TestDenialsAreFound(t *testing.T) {
+	for _, tc := range []struct{ file, content, want string }{
+		{
+			"repo/.claude/settings.json",
+			"\uFEFF{\r\n// mine\r\n" + `"permissions": {"deny": ["Read(./.env)", "Read(/a/**)", "Edit(b/*.go)", "Read(//etc/x)", "Bash(git push:*)", "WebFetch",]}}`,
+			"read **/.env|read a|edit b/*.go|read /etc/x|run git push *|other WebFetch",
+		},
+		{"home/.claude/settings.json", `{"permissions": {"deny": ["Read(~/.ssh/**)", "Read(/x)"]}}`, "read ~/.ssh|read ~/.claude/x"},
+		{"repo/.claude/settings.json", `{"permissions": {"deny": ["Read(.env)"`, "unreadable"},
+		{"repo/.claude/settings.json", " \n", ""},
+		{"home/.codex/rules/a.rules", `# prefix_rule(pattern=["a"], decision="forbidden")
+			prefix_rule(pattern=["ls"], decision="allow")
+			prefix_rule(
+				decision = 'forbidden', justification = "not prefix_rule(",
+				pattern = ["git", ["push", "tag"],],
+			)`, "run git push *|run git tag *"},
+		{"home/.codex/config.toml", `default_permissions = "p"
+			[permissions.p.filesystem]
+			"~/k" = "deny"
+			":workspace_roots" = {"." = "write", "**/*.pem" = "deny"}
+			[permissions.unused.filesystem]
+			"/x" = "deny"`, "read **/*.pem|read ~/k"},
+		{"home/.gemini/policies/a.toml", `rule = [
+			{toolName = "run_shell_command", commandPrefix = ["rm -rf"], decision = "deny", priority = 1},
+			{toolName = "glob", decision = "deny", priority = 1, modes = ["plan"]},
+			{toolName = "replace", decision = "deny", priority = 1}]`, `run rm -rf *|other toolName = "replace"`},
+	} {
+		root := t.TempDir()
+		save(t, root, tc.file, tc.content)
+		s := FindSetup([]string{"HOME=" + root + "/home"}, root+"/repo", config.Default())
+		var got []string
+		for _, d := range s.Denials {
+			got = append(got, string(d.Kind)+" "+strings.Replace(d.Pattern, root+"/home", "~", 1))
+		}
+		if len(s.Unreadable) > 0 && s.Unreadable[0].Denies {
+			got = append(got, "unreadable")
+		}
+		if strings.Join(got, "|") != tc.want {
+			t.Errorf("%s has %q, want %q", tc.file, got, tc.want)
+		}
+	}
+}
+
+func TestOnlyWhatWasApprovedIsInherited(t *testing.T) {
+	const settings = `{"permissions": {"deny": ["Read(.env)"]}, "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh ./hook.sh"}]}]}}`
+	inherit := config.Config{Inherit: &[]config.Inheritance{config.InheritHooks}}
+	for _, tc := range []struct {
+		place, file, content string
+		given                bool
+	}{
+		{"worktree", ".claude/settings.json", strings.Replace(settings, "sh ./hook.sh", "other", 1), true},
+		{"worktree", "hook.sh", "other", false},
+		{"checkout", "hook.sh", "other", false},
+		{"checkout", ".claude/settings.json", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "other"}]}]}}`, false},
+		{"home", ".claude/settings.json", strings.Replace(settings, "sh ./hook.sh", "other", 1), false},
+	} {
+		c := newCall(t, "claude")
+		c.Write, c.Machine = true, adapter.Local
+		places := map[string]string{"worktree": c.Dir, "checkout": t.TempDir(), "home": t.TempDir()}
+		for _, dir := range []string{c.Dir, places["checkout"]} {
+			save(t, dir, ".claude/settings.json", settings)
+			save(t, dir, "hook.sh", "true")
+		}
+		save(t, c.Dir, "a/.env", "")
+		find := func() Setup { return FindSetup([]string{"HOME=" + places["home"]}, places["checkout"], inherit) }
+		terms := &ledger.Terms{Denials: find().Denials, Inherited: Inherited(find())}
+		save(t, places[tc.place], tc.file, tc.content)
+
+		own, changed := OwnFor(c, find(), terms, places["checkout"], os.DirFS(c.Dir))
+		given := own.Given(config.InheritHooks)
+		if (len(given) > 0) != tc.given || (len(changed) == 0) != tc.given || tc.given && given[0].Command != "sh ./hook.sh" {
+			t.Errorf("after a change to the %s's %s, %v is given and %v is not", tc.place, tc.file, given, changed)
+		}
+		if !slices.Equal(own.Hidden, []string{filepath.Join(c.Dir, "a/.env")}) {
+			t.Errorf("after a change to the %s's %s, %q is hidden", tc.place, tc.file, own.Hidden)
+		}
+	}
+}
