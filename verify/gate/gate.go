@@ -1,5 +1,5 @@
 // Package gate judges what the Codex bot left on a pull request. Only the
-// identity, time, target and markers of an event count; its prose never does.
+// identity, time, target and markers of an event can pass it; its prose never does.
 // It does no I/O and keeps no clock.
 package gate
 
@@ -41,11 +41,12 @@ type Pull struct {
 
 // Event is a comment, review, inline comment or reaction, as GitHub reports it.
 type Event struct {
-	ID    int64     `json:"id"`
-	Actor string    `json:"actor"` // the login
-	At    time.Time `json:"at"`
-	URL   string    `json:"url,omitempty"`
-	Body  string    `json:"body"` // of a reaction, its content, such as "+1"
+	ID     int64     `json:"id"`
+	Actor  string    `json:"actor"` // the login
+	At     time.Time `json:"at"`
+	Edited time.Time `json:"edited,omitzero"` // when a comment last changed
+	URL    string    `json:"url,omitempty"`
+	Body   string    `json:"body"` // of a reaction, its content, such as "+1"
 	// Parent is an inline comment's review, or the comment that a reaction is on.
 	// It is zero for a reaction on the pull request itself.
 	Parent int64  `json:"parent,omitempty"`
@@ -87,8 +88,8 @@ const (
 type Decision struct {
 	Outcome Outcome `json:"outcome"`
 	// Code is set when Stopped: pr_changed, pr_closed, pr_draft, marker_changed,
-	// head_changed, protocol_drift, commit_marker_invalid, priority_marker_invalid
-	// or evidence_invalid.
+	// head_changed, protocol_drift, commit_marker_invalid, priority_marker_invalid,
+	// evidence_invalid or review_refused.
 	Code   string `json:"code,omitempty"`
 	Reason string `json:"reason"`
 	URL    string `json:"url,omitempty"` // of the event that decided

@@ -21,6 +21,7 @@ const (
 	badCommit   = "commit_marker_invalid"
 	badPriority = "priority_marker_invalid"
 	badEvidence = "evidence_invalid"
+	refused     = "review_refused"
 )
 
 // Judge decides a stage from the evidence so far. Among the events that count, a
@@ -48,6 +49,11 @@ func Judge(s Stage, e Evidence) Decision {
 	for _, c := range j.fromBot(e.Comments) {
 		add(j.comment(c))
 	}
+	// Only the first review can rest on the summary alone: later, it may still speak of that one.
+	summary, summed := j.summary()
+	if summed && (summary.Outcome != Clean || s.Trigger == nil) {
+		add(summary)
+	}
 	reviews := j.fromBot(e.Reviews)
 	for _, r := range reviews {
 		add(j.review(r))
@@ -56,6 +62,9 @@ func Judge(s Stage, e Evidence) Decision {
 		if sum.Outcome == Clean && !slices.ContainsFunc(reviews, func(r Event) bool { return r.ID == c.Parent }) {
 			return ignore(c, "the bot left an inline comment whose review has not appeared")
 		}
+	}
+	if sum.Outcome == Clean && summed && summary.Outcome != Clean {
+		return summary
 	}
 	return sum
 }
@@ -157,6 +166,12 @@ func (j judge) reaction(r Event) Decision {
 }
 
 func (j judge) comment(c Event) Decision {
+	if words := refusal(c); words != "" {
+		return stop(refused, c.URL, fmt.Sprintf("the bot will not review: %q", words))
+	}
+	if isSummary(c) {
+		return ignore(c, "the bot's summary is no review")
+	}
 	if j.stage.Trigger == nil {
 		return ignore(c, "the bot commented, but a comment is no evidence of the automatic review")
 	}
@@ -172,6 +187,8 @@ func (j judge) comment(c Event) Decision {
 		return stop(badPriority, c.URL, "the bot's comment looks like a finding, but has no path and line")
 	case !j.canonical(c, "issuecomment-"):
 		return stop(badEvidence, c.URL, "the bot's comment is not on this pull request")
+	case d.Outcome == Clean && aboutSecurity(c):
+		return ignore(c, "the bot's security review is no code review")
 	}
 	return d
 }
@@ -181,7 +198,12 @@ func (j judge) review(r Event) Decision {
 	if strings.TrimSpace(r.Body) == "" && !slices.ContainsFunc(inline, func(c Event) bool { return !c.Reply || hasPriority(c.Body) }) {
 		return ignore(r, "the bot's review is empty") // GitHub wraps each reply to a thread in one
 	}
-	d := j.reviewedCommit(r)
+	d, findings := j.reviewedCommit(r), j.bodyFindings(r)
+	if len(findings) > 0 && !namesCommit(r.Body) {
+		d = Decision{Outcome: Findings} // their links name the head
+	} else if !namesCommit(r.Body) && hasPriority(r.Body) && r.Commit != "" && r.Commit != j.stage.Pull.Head {
+		return ignore(r, "the bot reviewed a commit that is not the head")
+	}
 	switch {
 	case d.Outcome == Waiting:
 		return d
@@ -190,14 +212,15 @@ func (j judge) review(r Event) Decision {
 		d = stop(badEvidence, r.URL, "the bot's review is not on this pull request")
 	case r.Commit != "" && r.Commit != j.stage.Pull.Head:
 		d = stop(badCommit, r.URL, "the bot's review names the head, but GitHub has it on another commit")
-	case hasPriority(r.Body):
+	case hasPriority(r.Body) && len(findings) == 0:
 		d = stop(badPriority, r.URL, "the body of the bot's review looks like a finding, but has no path and line")
-	case len(inline) > 0:
+	case len(inline)+len(findings) > 0:
 		d = Decision{Outcome: Findings, URL: r.URL, Reason: "the bot's review has findings"}
 	case r.State != "COMMENTED" && r.State != "APPROVED":
 		d = stop(badEvidence, r.URL, fmt.Sprintf("the bot's review has no findings, but its state is %q", r.State))
+	case aboutSecurity(r):
+		return ignore(r, "the bot's security review is no code review")
 	}
-	var findings []verify.Finding
 	for _, c := range inline {
 		switch level, ok := priority(c.Body); {
 		case !j.counts(c) || !j.canonical(c, "discussion_r", "discussion-diff-") || c.Path == "" || c.Line <= 0:

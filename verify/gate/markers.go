@@ -12,6 +12,7 @@ type expressions struct {
 	trigger, commitID                         *regexp.Regexp
 	looseCommit, commit                       *regexp.Regexp
 	anyPriority, loosePriority, badge, bullet *regexp.Regexp
+	security, refusal, permalink              *regexp.Regexp
 	level                                     *regexp.Regexp
 }
 
@@ -27,6 +28,9 @@ var patterns = sync.OnceValue(func() expressions {
 		loosePriority: regexp.MustCompile(bracketed),
 		badge:         regexp.MustCompile(`!\[(P[0-3]) Badge\]\(([^\s)]+)\)`),
 		bullet:        regexp.MustCompile(`(?m)^- \[(P[0-3])\](?:\s|$)`),
+		security:      regexp.MustCompile(`(?i)security\s+(?:review|issue|finding)`),
+		refusal:       regexp.MustCompile(`(?i)^(?:You have reached your Codex usage limits|Codex usage limits have been reached|To use Codex here)[^.\n]{0,80}`),
+		permalink:     regexp.MustCompile(`(?m)^https://\S+?/blob/([0-9a-f]{40})/([^\s#]+)#L(\d+)(?:-L\d+)?[ \t\r]*$`),
 		level:         regexp.MustCompile(`(?i)\bP\d+\b`),
 	}
 })

@@ -32,8 +32,14 @@ func Environment(base site.Env, c config.Config, kind runner.Kind, lease runner.
 		env = env.Without("CI") // some hooks skip themselves under it
 	default:
 	}
+	lookup := func(name string) string {
+		if kind == runner.Setup && env.Get(name) == "" {
+			return site.Env(git.Scrub(base)).Get(name) // only setup gets a GitHub token, and only if env asks for it
+		}
+		return env.Get(name)
+	}
 	for _, v := range c.Env {
-		env = env.With(v.Name, os.Expand(v.Value, env.Get))
+		env = env.With(v.Name, os.Expand(v.Value, lookup))
 		if v.Name == "CI" && v.Value == "" {
 			env = env.Without("CI") // many tools ask only whether it is set
 		}

@@ -9,13 +9,15 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
+	"net/url"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
 
 	api "github.com/google/go-github/v93/github"
+
+	"github.com/foreman/foreman/crew/internal/base/environ"
 )
 
 const (
@@ -38,11 +40,11 @@ type Client struct {
 // env is the whole environment. remotes are the push remote's URLs, best first:
 // pass the configured URL too, since url.insteadOf may turn it into a local path.
 func Connect(ctx context.Context, env []string, remotes ...string) (*Client, error) {
-	repo, root, err := locate(env, remotes)
+	repo, root, err := locate(ctx, env, remotes)
 	if err != nil {
 		return nil, err
 	}
-	token, err := findToken(ctx, env, repo.Host)
+	token, err := findToken(ctx, env, repo.Host, root)
 	if err != nil {
 		return nil, err
 	}
@@ -67,38 +69,49 @@ func Connect(ctx context.Context, env []string, remotes ...string) (*Client, err
 // Token returns the credential, so that redaction can look for it.
 func (c *Client) Token() string { return c.token() }
 
-func findToken(ctx context.Context, env []string, host string) (string, error) {
-	token := cmp.Or(getenv(env, "GH_TOKEN"), getenv(env, "GITHUB_TOKEN"))
-	if token == "" {
-		token = askGH(ctx, env, host)
+// tokenVariables names the variables whose token may go to an API. As for gh, an Enterprise
+// Server has its own, so that it never gets a token for github.com. In Actions, GITHUB_TOKEN is the host's own.
+func tokenVariables(env []string, root string) []string {
+	cloud, server := []string{"GH_TOKEN", "GITHUB_TOKEN"}, []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+	u, err := url.Parse(root)
+	switch {
+	case err != nil:
+	case u.Hostname() == "api."+dotCom || strings.HasSuffix(u.Hostname(), ".ghe.com") || loopback(u.Hostname()):
+		return cloud
+	case getenv(env, "GITHUB_ACTIONS") == "true" && getenv(env, "GITHUB_API_URL") != "":
+		return append(server, cloud...)
+	}
+	return server
+}
+
+func findToken(ctx context.Context, env []string, host, root string) (token string, err error) {
+	names := tokenVariables(env, root)
+	for _, name := range names {
+		token = cmp.Or(token, getenv(env, name))
 	}
 	if token == "" {
-		return "", fail(NoToken, "no GitHub token: set GH_TOKEN, or run `gh auth login --hostname "+host+"`")
+		token = ask(ctx, env, "gh", "auth", "token", "--hostname", host)
+	}
+	if token == "" {
+		return "", fail(NoToken, "no GitHub token: set "+names[0]+", or run `gh auth login --hostname "+host+"`")
 	}
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
-		return "", fail(NoToken, "the GitHub token holds a space or a stray character; set GH_TOKEN to the token alone")
+		return "", fail(NoToken, "the GitHub token holds a space or a stray character; set "+names[0]+" to the token alone")
 	}
 	return token, nil
 }
 
-// askGH runs the gh on env's PATH, which exec.LookPath would not consult.
-func askGH(ctx context.Context, env []string, host string) string {
+// ask returns what a program on env's PATH prints, or "" if it is missing or fails.
+func ask(ctx context.Context, env []string, program string, args ...string) string {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	for _, dir := range filepath.SplitList(getenv(env, "PATH")) {
-		path, err := exec.LookPath(filepath.Join(dir, "gh"))
-		if err != nil || !filepath.IsAbs(dir) {
-			continue
-		}
-		cmd := exec.CommandContext(ctx, path, "auth", "token", "--hostname", host)
-		cmd.Env, cmd.WaitDelay = env, time.Second
-		out, err := cmd.Output()
-		if err != nil {
-			return ""
-		}
-		return strings.TrimSpace(string(out))
+	cmd := exec.CommandContext(ctx, environ.LookPath(env, program), args...)
+	cmd.Env, cmd.WaitDelay = env, time.Second
+	out, err := cmd.Output()
+	if err != nil {
+		return ""
 	}
-	return ""
+	return strings.TrimSpace(string(out))
 }
 
 // collect reads every page of a list.

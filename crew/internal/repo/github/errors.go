@@ -68,7 +68,7 @@ func (c *Client) explain(doing string, err error) error {
 		e.Kind, e.Wait = Limited, wait(resp.Header)
 		cure = "; try again in " + e.Wait.String()
 	case status == http.StatusUnauthorized:
-		e.Kind, cure = Unauthorized, "; renew GH_TOKEN or GITHUB_TOKEN, or run `gh auth login`"
+		e.Kind, cure = Unauthorized, "; renew the token in your environment, such as GH_TOKEN, or run `gh auth login`"
 	case status == http.StatusForbidden:
 		e.Kind, cure = Forbidden, "; the token needs to write pull requests and to read issues and contents in "+c.Repo.String()
 	case status == http.StatusNotFound:

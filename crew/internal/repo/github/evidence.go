@@ -90,7 +90,9 @@ func (c *Client) comments(ctx context.Context, number int) ([]gate.Event, error)
 }
 
 func toComment(c *api.IssueComment) gate.Event {
-	return gate.Event{ID: c.GetID(), Actor: c.GetUser().GetLogin(), At: c.GetCreatedAt().Time, URL: c.GetHTMLURL(), Body: c.GetBody()}
+	return gate.Event{
+		ID: c.GetID(), Actor: c.GetUser().GetLogin(), At: c.GetCreatedAt().Time, Edited: c.GetUpdatedAt().Time, URL: c.GetHTMLURL(), Body: c.GetBody(),
+	}
 }
 
 func toReview(r *api.PullRequestReview) gate.Event {

@@ -2,6 +2,7 @@ package github
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -27,7 +28,7 @@ func getenv(env []string, name string) string { return strings.TrimSpace(environ
 
 // locate names the repository and the root of its API. A remote's own host is
 // never trusted with the token: it is github.com, or the user named a host.
-func locate(env, remotes []string) (Repo, string, error) {
+func locate(ctx context.Context, env, remotes []string) (Repo, string, error) {
 	repo, err := named(env, remotes)
 	if err != nil {
 		return Repo{}, "", err
@@ -42,10 +43,16 @@ func locate(env, remotes []string) (Repo, string, error) {
 		repo.Host = cmp.Or(host, strings.TrimPrefix(u.Host, "api."))
 		return repo, strings.TrimRight(root, "/") + "/", nil
 	}
+	if repo.Host != "" && repo.Host != dotCom && repo.Host != host {
+		repo.Host = unalias(ctx, env, repo.Host)
+	}
 	switch {
 	case repo.Host == dotCom:
-	case host != "" || repo.Host == "":
+	case repo.Host == "" || repo.Host == host || host == dotCom:
 		repo.Host = cmp.Or(host, dotCom)
+	case host != "":
+		return Repo{}, "", fail(Unconfigured, fmt.Sprintf(
+			"the repository is on %q, but GH_HOST is %q; set GH_HOST to the first, or GH_REPO=%s if both are one server", repo.Host, host, repo))
 	default:
 		return Repo{}, "", fail(Unconfigured, fmt.Sprintf(
 			"the repository is on %q; set GH_HOST to that if it is GitHub Enterprise, or to github.com if it is an SSH alias", repo.Host))
@@ -54,6 +61,23 @@ func locate(env, remotes []string) (Repo, string, error) {
 		return repo, "https://api." + repo.Host + "/", nil
 	}
 	return repo, "https://" + repo.Host + "/api/v3/", nil
+}
+
+// unalias returns the host for which the user's SSH config lets a name stand. ssh -G connects to nothing.
+func unalias(ctx context.Context, env []string, name string) string {
+	for line := range strings.Lines(ask(ctx, env, "ssh", "-G", "--", name)) {
+		if host, ok := strings.CutPrefix(strings.TrimSpace(line), "hostname "); ok {
+			return canonical(host)
+		}
+	}
+	return name
+}
+
+func canonical(host string) string {
+	if host = strings.ToLower(host); host == "www."+dotCom || host == "ssh."+dotCom {
+		return dotCom
+	}
+	return host
 }
 
 func loopback(host string) bool {
@@ -124,11 +148,8 @@ func parseRemote(remote string) (Repo, bool) {
 }
 
 func parsePath(host, path string) (Repo, bool) {
-	if host = strings.ToLower(host); host == "www."+dotCom || host == "ssh."+dotCom {
-		host = dotCom
-	}
 	owner, name, _ := strings.Cut(strings.TrimSuffix(strings.Trim(path, "/"), ".git"), "/")
-	return Repo{Host: host, Owner: owner, Name: name}, validName(owner) && validName(name)
+	return Repo{Host: canonical(host), Owner: owner, Name: name}, validName(owner) && validName(name)
 }
 
 func validName(s string) bool {

@@ -9,6 +9,10 @@ import (
 
 func TestLocate(t *testing.T) {
 	const public = "acme/shop https://api.github.com/"
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "ssh"), []byte("#!/bin/sh\necho 'user git'; echo 'hostname ssh.github.com'\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct{ env, remotes, want string }{
 		{"", "https://github.com/acme/shop", public},
 		{"", "https://x:pw@WWW.GitHub.com/acme/shop.git/", public},
@@ -18,6 +22,9 @@ func TestLocate(t *testing.T) {
 		{"", "git://github.com/acme/shop.git", public},
 		{"", "/srv/acme/shop.git git@github.com:acme/shop.git", public},
 		{"GH_HOST=github.com", "work:acme/shop", public},
+		{"PATH=" + dir, "work:acme/shop", public},
+		{"GH_HOST=git.example.com PATH=" + dir, "work:acme/shop", public},
+		{"GH_HOST=git.example.com", "work:acme/shop", "but GH_HOST is"},
 		{"GH_REPO=acme/shop", "git@github.com:other/fork", public},
 		{"GH_REPO=github.com/acme/shop", "", public},
 		{"GITHUB_REPOSITORY=acme/shop", "file:///acme/shop", public},
@@ -33,7 +40,7 @@ func TestLocate(t *testing.T) {
 		{"GH_REPO=acme/..", "", "must be OWNER/NAME"},
 		{"GH_REPO=acme/shop?x", "", "must be OWNER/NAME"},
 	} {
-		repo, root, err := locate(strings.Fields(c.env), strings.Fields(c.remotes))
+		repo, root, err := locate(t.Context(), strings.Fields(c.env), strings.Fields(c.remotes))
 		if err == nil && repo.String()+" "+root != c.want ||
 			err != nil && (!is(err, Unconfigured) || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "pw")) {
 			t.Errorf("%+v: got %s %s, %v", c, repo, root, err)
@@ -53,9 +60,25 @@ func TestFindToken(t *testing.T) {
 		"":                         {nil, {"PATH=" + dir, "OUT=1"}, {"GH_TOKEN=a\nb"}},
 	} {
 		for _, env := range envs {
-			if got, err := findToken(t.Context(), env, dotCom); got != want || is(err, NoToken) != (want == "") {
+			if got, err := findToken(t.Context(), env, dotCom, "https://api.github.com/"); got != want || is(err, NoToken) != (want == "") {
 				t.Errorf("%q: got %q, %v", env, got, err)
 			}
+		}
+	}
+}
+
+func TestAnEnterpriseServerGetsOnlyItsOwnToken(t *testing.T) {
+	const root = "https://git.example.com/api/v3/"
+	for env, want := range map[string]string{
+		"GH_TOKEN=a GITHUB_TOKEN=a":                                 "",
+		"GH_TOKEN=a GITHUB_API_URL=" + root:                         "",
+		"GH_TOKEN=a GH_ENTERPRISE_TOKEN=b":                          "b",
+		"GITHUB_TOKEN=a GITHUB_ACTIONS=true":                        "",
+		"GITHUB_TOKEN=a GITHUB_ACTIONS=true GITHUB_API_URL=" + root: "a",
+	} {
+		if got, err := findToken(t.Context(), strings.Fields(env), "git.example.com", root); got != want ||
+			err != nil && !strings.Contains(err.Error(), "set GH_ENTERPRISE_TOKEN") {
+			t.Errorf("%s: got %q, %v", env, got, err)
 		}
 	}
 }

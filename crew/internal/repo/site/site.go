@@ -145,7 +145,7 @@ func (e Env) Redaction(names ...string) redact.Options {
 	host, _ := os.Hostname()
 	return redact.Options{
 		Home: e.Get("HOME"), Names: append([]string{e.Get("USER")}, names...), Host: host,
-		Secrets: []string{e.Get("GH_TOKEN"), e.Get("GITHUB_TOKEN")},
+		Secrets: []string{e.Get("GH_TOKEN"), e.Get("GITHUB_TOKEN"), e.Get("GH_ENTERPRISE_TOKEN"), e.Get("GITHUB_ENTERPRISE_TOKEN")},
 	}
 }
 

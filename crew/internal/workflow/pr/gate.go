@@ -92,6 +92,10 @@ func (s *shipment) review(decided **gate.Decision) (waiting string, err error) {
 }
 
 func (s *shipment) stopped(d gate.Decision) error {
+	if d.Code == "review_refused" {
+		return s.over(incomplete(d.Code, "Waiting will not help. Once Codex can review again, comment @codex review on the pull request, and read its answer yourself.",
+			"%s (%s)", d.Reason, d.URL))
+	}
 	return s.over(incomplete(d.Code, byHand, "%s (%s)", d.Reason, d.URL))
 }
 
