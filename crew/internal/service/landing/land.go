@@ -146,7 +146,7 @@ func (s *session) candidate(ctx context.Context, p *Plan, squash bool) (*ledger.
 		return l, err
 	}
 	l.Made, l.Commit = made, made[len(made)-1]
-	if err := s.passReview(ctx, p, l.Commit); err != nil || !squash || len(made) == 1 {
+	if _, err := s.passReview(ctx, p.Run, p.Review, p.line.Onto, l.Commit); err != nil || !squash || len(made) == 1 {
 		return l, err
 	}
 	l.Commit, err = s.squash(ctx, p)

@@ -44,7 +44,7 @@ func Prepare(ctx context.Context, c *client.Client, ids []string) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	p.TargetMoved, p.Review = run.Behind(), reviewStatus(ctx, c.Site, run, p.line)
+	p.TargetMoved, p.Review = run.Behind(), reviewStatus(ctx, c.Site, run, p.line.Onto, p.line.Tree)
 	return p, nil
 }
 

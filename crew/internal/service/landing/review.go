@@ -11,17 +11,17 @@ import (
 	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
-	"github.com/foreman/foreman/crew/internal/repo/line"
 	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/crew/internal/service/client"
 	"github.com/foreman/foreman/crew/internal/workflow/review"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tickets/text"
 )
 
-// reviewStatus says where a line stands with Codex, or nil if the run asks for no review. A review
-// counts only if it read these very files against this very commit of the target. It starts no agent.
-func reviewStatus(ctx context.Context, s *site.Site, run *ledger.Run, l *line.Line) *review.Result {
+// reviewStatus says where a tree stands with Codex, or nil if the run asks for no review. A review
+// counts only if it read these very files against this very base. It starts no agent.
+func reviewStatus(ctx context.Context, s *site.Site, run *ledger.Run, base, tree string) *review.Result {
 	if run.Terms == nil || run.Terms.Config.Review != config.ReviewCodex {
 		return nil
 	}
@@ -30,45 +30,58 @@ func reviewStatus(ctx context.Context, s *site.Site, run *ledger.Run, l *line.Li
 	}
 	for _, f := range slices.Backward(run.Flows) {
 		r, ok := review.Kind().Output(f)
-		if !ok || r.Base != l.Onto || r.Outcome != review.Clean && r.Outcome != review.Findings {
+		if !ok || r.Base != base || r.Outcome != review.Clean && r.Outcome != review.Findings {
 			continue
 		}
-		if tree, _ := s.Repo.Tree(ctx, r.Commit); tree == l.Tree {
+		if read, _ := s.Repo.Tree(ctx, r.Commit); read == tree {
 			return &r
 		}
 	}
 	return &review.Result{Outcome: review.Due, Reason: "Codex reviews the run branch first, unless it is down or its weekly allowance is low"}
 }
 
-// passReview is the review: codex gate. It returns nil if the landing may go on:
-// the tip is clean, or the review was skipped and the journal and the user were told.
-func (s *session) passReview(ctx context.Context, p *Plan, commit string) (err error) {
-	if p.Review == nil {
-		return nil
+// Review is the review: codex gate for a commit that leaves by a pull request into base. It refuses if
+// Codex has findings. If the review was skipped it says why.
+func Review(ctx context.Context, c *client.Client, run *ledger.Run, base, commit string, progress func(string)) (skipped string, err error) {
+	if run.Terms == nil || run.Terms.Config.Review != config.ReviewCodex {
+		return "", nil
 	}
-	r := p.Review
+	s := &session{client: c, journal: c.Site.Store.Journal(run.ID), repo: c.Site.Repo, progress: progress}
+	target, err := review.Range(ctx, s.repo, base, commit, "the pull request")
+	if err != nil {
+		return "", err
+	}
+	return s.passReview(ctx, run, reviewStatus(ctx, c.Site, run, target.Base, target.Tree), target.Base, commit)
+}
+
+// passReview is the review: codex gate, given the commit's status. It returns no error if the work may go on:
+// it is clean, or the review was skipped and the journal and the user were told.
+func (s *session) passReview(ctx context.Context, run *ledger.Run, r *review.Result, base, commit string) (skipped string, err error) {
+	if r == nil {
+		return "", nil
+	}
 	if r.Outcome == review.Due {
-		if r, err = s.reviewLine(ctx, p.Run, p.line.Onto, commit); err != nil {
-			return err
+		if r, err = s.reviewLine(ctx, run, base, commit); err != nil {
+			return "", err
 		}
 	}
 	switch r.Outcome {
 	case review.Clean:
 		s.progress(fmt.Sprintf("Codex review: clean at %.10s", commit))
-		return nil
+		return "", nil
 	case review.Findings:
 		var list strings.Builder
 		for _, f := range r.Findings {
 			fmt.Fprintf(&list, "\n  - %s", text.Clip(text.Line(strings.TrimSpace(f.Severity+" "+f.Target+" "+f.Reason)), 400))
 		}
-		return refuse.Guard("%s.%s\nResolve them with foreman run, or to land in spite of them, set FOREMAN_REVIEWS_DISABLED=codex", r.Reason, &list)
+		return "", refuse.Guard("%s.%s\nResolve them with foreman run, or to go on in spite of them, set FOREMAN_REVIEWS_DISABLED=codex", r.Reason, &list)
 	default:
 		note := fmt.Sprintf("Codex review: skipped at %.10s: %s", commit, r.Reason)
 		if r.Summary != "" { // an unfinished review may still name a defect
 			note += ". Codex said: " + text.Clip(text.Line(r.Summary), 2000)
 		}
 		s.progress(note)
-		return s.journal.Update(func(tx *ledger.Tx) error { tx.Add(&ledger.RunNoted{Text: note}); return nil })
+		return note, s.journal.Update(func(tx *ledger.Tx) error { tx.Add(&ledger.RunNoted{Text: note}); return nil })
 	}
 }
 

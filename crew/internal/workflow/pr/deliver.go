@@ -131,6 +131,11 @@ func sum(body string) string {
 }
 
 func (s *shipment) push(head string) error {
+	if s.Pushed != head && s.Onto != "" { // an earlier release recorded no base
+		if err := s.reviewed(s.Onto, head); err != nil {
+			return err
+		}
+	}
 	if err := s.f.Stage(fmt.Sprintf("pushing %.10s", head)); err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/workflow/audit"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets/config"
 	"github.com/foreman/foreman/tickets/text"
 )
 
@@ -150,6 +151,7 @@ func (d *Draft) fill(ctx context.Context, s *site.Site, run *ledger.Run, client 
 	if err != nil {
 		return err
 	}
+	in.Onto = base
 	commits, err := s.Repo.Log(ctx, base, in.Head)
 	if err != nil {
 		return err
@@ -248,6 +250,9 @@ func (d *Draft) confirmation(run *ledger.Run, repo github.Repo, p Progress, fres
 	}
 	if slices.ContainsFunc(run.Flows, func(f *ledger.Flow) bool { return f.Kind == name && f.End == nil }) {
 		d.say("Warning", "an earlier foreman pr has not ended, and this takes its place")
+	}
+	if run.Terms != nil && run.Terms.Config.Review == config.ReviewCodex {
+		d.say("Review", "Codex reviews the work before it is pushed, unless it is down or its weekly allowance is low")
 	}
 	if run.Hold != nil {
 		d.say("Warning", "the run is paused, and this resumes it")

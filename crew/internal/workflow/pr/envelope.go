@@ -117,7 +117,7 @@ func ending(run *ledger.Run, in Input, p Progress, why *stop) flow.End[Envelope]
 	e := Envelope{
 		Schema: 1, RunID: run.ID, Status: Complete, Repository: in.Repository, Base: in.Base, Branch: run.Branch, Head: cmp.Or(p.Pushed, in.Head),
 		Summary: in.Title, Resources: []Resource{}, Changes: listed(in.Work.Changes), Checks: listed(in.Work.Checks), Audit: in.Work.Audit,
-		Findings: Findings{[]Finding{}, listed(p.Correction.Resolved), []Finding{}}, Risks: listed(in.Work.Risks),
+		Findings: Findings{[]Finding{}, listed(p.Correction.Resolved), []Finding{}}, Risks: append(listed(in.Work.Risks), listed(p.Skipped)...),
 		Next: "Review the pull request. foreman never merges it.", Leftovers: []Leftover{},
 	}
 	for i, change := range p.Correction.Work.Changes {

@@ -40,6 +40,7 @@ type Input struct {
 	Host       string `json:"host"`
 	Repository string `json:"repository"`
 	Base       string `json:"base"`
+	Onto       string `json:"onto,omitempty"` // the base's commit
 	Head       string `json:"head"`
 	Title      string `json:"title"`
 	Body       string `json:"body"` // without the marker
@@ -57,6 +58,7 @@ type Progress struct {
 	Pushed  string     `json:"pushed,omitempty"`
 	Pull    *gate.Pull `json:"pull,omitempty"`     // as last seen, without its body
 	BodySum string     `json:"body_sum,omitempty"` // of the body that foreman wrote
+	Skipped []string   `json:"skipped,omitempty"`  // why review: codex let a head through unread
 
 	Stage      *gate.Stage    `json:"stage,omitempty"` // set once the gate has begun
 	First      string         `json:"first,omitempty"` // the head that it began with
