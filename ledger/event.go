@@ -35,6 +35,7 @@ type runEvent struct {
 	LandingEnded   *LandingEnded   `json:"landing_ended,omitempty"`
 	TargetSeen     *TargetSeen     `json:"target_seen,omitempty"`
 	RunReopened    *RunReopened    `json:"run_reopened,omitempty"`
+	RunMoved       *RunMoved       `json:"run_moved,omitempty"`
 	RunNoted       *RunNoted       `json:"run_noted,omitempty"`
 	RunClosed      *RunClosed      `json:"run_closed,omitempty"`
 	TicketProposed *TicketProposed `json:"ticket_proposed,omitempty"`

@@ -56,7 +56,7 @@ func everything() [][]Event {
 			Review: &verify.Review{Verdict: verify.Pass, Excused: []verify.Excuse{{Fact: 1, Quote: "make it 9", Reason: "it was 7"}}},
 		}}},
 		{&LandingEnded{Moved: true}, &RunClosed{}},
-		{&RunReopened{}, &TargetSeen{Head: "head", Synced: "base", Ahead: 2, Rewritten: true}, &RunClosed{}},
+		{&RunReopened{}, &RunMoved{Checkout: "/renamed"}, &TargetSeen{Head: "head", Synced: "base", Ahead: 2, Rewritten: true}, &RunClosed{}},
 	}...)
 }
 

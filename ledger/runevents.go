@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/foreman/foreman/tickets/config"
 )
@@ -20,6 +21,26 @@ func (e *RunOpened) apply(r *Run) error {
 	r.Baseline, r.Tip, r.Opened = e.Baseline, e.Baseline, r.updated
 	r.tookIn(e.Baseline)
 	r.tickets, r.jobs = map[string]int{}, map[string]int{}
+	return nil
+}
+
+// RunMoved says where the run's checkout is, after the repository was renamed or copied.
+type RunMoved struct {
+	Checkout string `json:"checkout"`
+}
+
+func (e *RunMoved) apply(r *Run) error {
+	if r.Terms != nil { // an agent's program may be a file of the checkout
+		terms := *r.Terms
+		terms.Agents = slices.Clone(terms.Agents)
+		for i, a := range terms.Agents {
+			if len(a.Command) > 0 && !a.Contained && strings.HasPrefix(a.Command[0], r.Checkout+"/") {
+				terms.Agents[i].Command = append([]string{e.Checkout + a.Command[0][len(r.Checkout):]}, a.Command[1:]...)
+			}
+		}
+		r.Terms = &terms
+	}
+	r.Checkout = e.Checkout
 	return nil
 }
 

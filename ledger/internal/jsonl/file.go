@@ -49,11 +49,14 @@ func (f *File[E]) Read(fold func(*Line[E]) error) error {
 // Append takes the lock, catches up, and adds the events that decide returns as
 // one line. When it returns nil that line is on disk.
 func (f *File[E]) Append(fold func(*Line[E]) error, decide func() (time.Time, []E, error)) error {
-	dir := filepath.Dir(f.Path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
+	flags := os.O_RDWR
+	if f.seq == 0 { // a journal that has gone, as with a renamed repository, is not begun again
+		flags |= os.O_CREATE
+		if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
+			return err
+		}
 	}
-	file, err := os.OpenFile(f.Path, os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(f.Path, flags, 0o600)
 	if err != nil {
 		return err
 	}

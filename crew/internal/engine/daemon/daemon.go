@@ -5,6 +5,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -33,10 +34,18 @@ type daemon struct {
 
 // Serve is the scheduler's main. It returns once there is no work and no dashboard.
 func Serve(ctx context.Context, s *site.Site, kinds []flow.Runner) error {
+	checkout, rootErr := os.Open(s.Repo.Root)
+	common, err := os.Open(s.Repo.Common)
+	if err := errors.Join(rootErr, err); err != nil {
+		return err
+	}
+	defer func() { _, _ = checkout.Close(), common.Close() }()
 	life, err := lock.Take(ctx, s.LifeLock())
 	if err != nil {
 		return err
 	}
+	_ = s.NoteHome() // for a run of an earlier release; a full disk shows at the next write
+	s.TidyOldPlace()
 	defer life.Release()
 	if _, err := life.WriteAt(fmt.Appendf(nil, "%-10d\n", os.Getpid()), 0); err != nil {
 		return err
@@ -48,6 +57,9 @@ func Serve(ctx context.Context, s *site.Site, kinds []flow.Runner) error {
 		finished: make(chan outcome, 256), failed: make(chan failure), pages: newPages(ctx, s),
 	}
 	err = d.loop(ctx, life)
+	if err != nil && s.Moved() != nil {
+		return errors.Join(err, follow(checkout, common))
+	}
 	if site.DiskFull(err) {
 		d.holdAll(err)
 	}
@@ -55,7 +67,7 @@ func Serve(ctx context.Context, s *site.Site, kinds []flow.Runner) error {
 }
 
 func (d *daemon) loop(ctx context.Context, life *lock.Lock) error {
-	changed, err := d.Store.Watch(ctx)
+	changed, err := d.Store.Watch(ctx, d.Repo.Common) // the folder above that tells of a rename
 	if err != nil {
 		return err
 	}
@@ -64,6 +76,9 @@ func (d *daemon) loop(ctx context.Context, life *lock.Lock) error {
 	}
 	var unwatched chan struct{} // closed when the last dashboard has gone
 	for {
+		if err := d.Moved(); err != nil {
+			return err
+		}
 		active, wake, err := d.turn(ctx)
 		if err != nil {
 			return err

@@ -26,7 +26,7 @@ const teardownLimit = 5 * time.Minute
 type debt struct {
 	Config   config.Config
 	Checkout string
-	Steps    string
+	Steps    string // within the store, which moves with the repository
 	State    runner.State
 }
 
@@ -39,7 +39,7 @@ func (e *TeardownError) Error() string {
 
 func debtDir(s *site.Site, owner string) string {
 	sum := sha256.Sum256([]byte(owner))
-	return filepath.Join(s.Store.Dir(), "teardown", fmt.Sprintf("%x", sum[:8]))
+	return filepath.Join(s.TeardownDir(), fmt.Sprintf("%x", sum[:8]))
 }
 
 // oweTeardown records that the config's teardown must run before the workspace is given up.
@@ -48,7 +48,8 @@ func (e *executor) oweTeardown(state runner.State) error {
 		return nil
 	}
 	_, err := remember(debtDir(e.Site, e.claim.Owner), "debt", func() (debt, error) {
-		return debt{Config: e.config, Checkout: e.checkout, Steps: e.steps, State: state}, nil
+		steps, err := filepath.Rel(e.Store.Dir(), e.steps)
+		return debt{Config: e.config, Checkout: e.checkout, Steps: steps, State: state}, err
 	})
 	return err
 }
@@ -66,7 +67,7 @@ func tearDown(ctx context.Context, s *site.Site, c runner.Claim) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	e := &executor{Site: s, config: owed.Config, checkout: owed.Checkout, claim: c, steps: owed.Steps, ctx: ctx, stop: ctx}
+	e := &executor{Site: s, config: owed.Config, checkout: owed.Checkout, claim: c, steps: filepath.Join(s.Store.Dir(), owed.Steps), ctx: ctx, stop: ctx}
 	e.config.Timeout = min(e.config.Timeout, teardownLimit)
 	if err == nil {
 		e.workspace, err = s.Runner.Adopt(ctx, c)

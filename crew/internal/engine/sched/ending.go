@@ -101,3 +101,13 @@ func EndFlow(tx *ledger.Tx, end *ledger.FlowEnded) {
 		tx.Add(end)
 	}
 }
+
+// PauseCopy pauses a run that has approved work left, in a copy of the repository at original.
+func PauseCopy(tx *ledger.Tx, original string) {
+	r := tx.Run
+	if slices.ContainsFunc(r.Jobs, func(j *ledger.Job) bool { return j.Result == nil }) ||
+		slices.ContainsFunc(r.Tickets, func(t *ledger.Ticket) bool { return t.State.Moving() }) {
+		Hold(tx, ledger.NewReason(ledger.Paused, "the run is paused, since it was copied from "+original+", where it may still be at work",
+			ledger.Action{Kind: ledger.ActionResume, Goal: "go on with it here"}))
+	}
+}

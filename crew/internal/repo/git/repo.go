@@ -21,6 +21,7 @@ var (
 type Repo struct {
 	Root    string // the top of the checkout
 	Common  string // the git directory that all worktrees share
+	First   string // Common before the repository was first renamed; empty unless the caller knows
 	Current string // the branch when Open ran; empty if HEAD was detached
 
 	gitDir string

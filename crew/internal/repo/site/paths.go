@@ -34,3 +34,8 @@ func LandLock(j *ledger.Journal) string { return filepath.Join(j.Dir(), "land.lo
 func VisitLock(j *ledger.Journal, name string) string {
 	return filepath.Join(StepDir(j, name), "visit.lock")
 }
+
+// TeardownDir holds the teardowns that the owners of workspaces have yet to run.
+func (s *Site) TeardownDir() string { return teardownDir(s.Store.Dir()) }
+
+func teardownDir(store string) string { return filepath.Join(store, "teardown") }

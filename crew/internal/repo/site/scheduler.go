@@ -47,6 +47,9 @@ func (s *Site) Scheduler() int {
 
 // Wake starts the scheduler, with this process's environment, unless one is alive.
 func (s *Site) Wake(ctx context.Context) error {
+	if err := s.Moved(); err != nil {
+		return err
+	}
 	if err := s.endOlderScheduler(ctx); err != nil {
 		return err
 	}
@@ -95,7 +98,7 @@ func (s *Site) Tend(ctx context.Context, j *ledger.Journal) error {
 		}
 		run, err := j.Read()
 		if err != nil {
-			return err
+			return cmp.Or(s.Moved(), err)
 		}
 		if active, err := s.Active(run); err != nil || !active {
 			return err
@@ -122,7 +125,7 @@ func (s *Site) Await(ctx context.Context, j *ledger.Journal, done func(*ledger.R
 	for {
 		run, err := j.Read()
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(s.Moved(), err)
 		}
 		if ok, err := done(run); ok || err != nil {
 			return run, err

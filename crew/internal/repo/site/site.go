@@ -31,24 +31,28 @@ type Site struct {
 	Runner runner.Runner
 	Env    Env
 
+	home  home // as this process found it
 	asked sync.Once
 	user  string // git's user.name
 }
 
-// Open finds the repository around dir. It creates nothing.
+// Open finds the repository around dir. It changes nothing, unless the repository was renamed or copied.
 func Open(ctx context.Context, dir string) (*Site, error) {
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	env := Env(os.Environ())
+	if err := settleIn(ctx, repo, env.StateHome()); err != nil {
+		return nil, err
+	}
 	return New(repo, env, env.StateHome()), nil
 }
 
 // New returns the site of a repository whose workspaces are kept under stateHome.
 func New(repo *git.Repo, env Env, stateHome string) *Site {
 	return &Site{
-		Repo: repo, Store: ledger.NewStore(filepath.Join(repo.Common, "foreman")),
+		Repo: repo, Store: ledger.NewStore(storeDir(repo)), home: homeAt(repo.Common),
 		Runner: places.New(local.New(repo, stateHome, env.CacheDir()), repo, env), Env: env,
 	}
 }

@@ -68,6 +68,6 @@ func (r *localRunner) Release(_ context.Context, c runner.Claim) error {
 
 // scratch returns an owner's own folder. Its name is short, because programs make sockets in it, whose paths are limited.
 func (r *localRunner) scratch(owner string) string {
-	sum := sha256.Sum256([]byte(r.repo.Common + "\x00" + owner))
+	sum := sha256.Sum256([]byte(r.Name() + "\x00" + owner))
 	return filepath.Join(r.stateHome, "foreman", "tmp", fmt.Sprintf("%x", sum[:5]))
 }

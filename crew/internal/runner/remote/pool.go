@@ -36,10 +36,15 @@ type Pool struct {
 // New returns the pool of a repository. It creates nothing yet. top is Top, except in tests.
 func New(repo *git.Repo, top string, backend func(runner.Place) Backend) *Pool {
 	return &Pool{
-		repo: repo, dir: filepath.Join(repo.Common, "foreman", "remote"), top: top, backend: backend,
+		repo: repo, dir: leasesDir(repo), top: top, backend: backend,
 		sessions: sessions{idle: map[string][]*session{}},
 	}
 }
+
+func leasesDir(repo *git.Repo) string { return filepath.Join(repo.Common, "foreman", "remote") }
+
+// Disown makes a copy of a repository forget the original's boxes.
+func Disown(repo *git.Repo) error { return os.RemoveAll(leasesDir(repo)) }
 
 func (p *Pool) home() string { return path.Join(p.top, path.Base(Home)) }
 
@@ -48,7 +53,7 @@ func (p *Pool) root(slot int) string { return path.Join(p.top, strconv.Itoa(slot
 // repository stands for this checkout in labels, which others on a cluster can read.
 func (p *Pool) repository() string {
 	host, _ := os.Hostname()
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(host+"\x00"+p.repo.Common)))
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(host+"\x00"+cmp.Or(p.repo.First, p.repo.Common))))
 }
 
 // lease fills in the folders.

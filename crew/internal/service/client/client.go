@@ -145,6 +145,9 @@ func (c *Client) Opened(ctx context.Context) (*ledger.Journal, error) {
 		if err != nil {
 			return nil, nil, err
 		}
+		if err := c.Site.NoteHome(); err != nil {
+			return nil, nil, err
+		}
 		c.dropOrphanedBranches(ctx, head)
 		id := NewRunID()
 		branch, err := c.Site.Repo.NewBranch(ctx, id, head)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"syscall"
+	"time"
 
 	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/runner"
@@ -29,6 +31,27 @@ type start struct {
 	runner.Start
 	Token      string  `json:"token"`
 	Supervisor proc.ID `json:"supervisor"`
+	Lock       uint64  `json:"lock,omitempty"` // the inode of its lock file, which a copy of the record does not have
+}
+
+func lockInode(dir string) uint64 {
+	var st syscall.Stat_t
+	_ = syscall.Stat(filepath.Join(dir, lockFile), &st) // zero is unknown
+	return st.Ino
+}
+
+// Disown records as lost the step in dir, if there is one that has not ended. It is
+// for a copy of a step's records, whose processes are the original's and must go on.
+func Disown(dir string) error {
+	if !runner.Step(dir).Started() {
+		return nil
+	}
+	if _, err := os.Stat(filepath.Join(dir, runner.ExitFile)); err == nil {
+		return nil
+	}
+	now := time.Now().UTC()
+	exit := runner.Exit{Code: -1, End: runner.Lost, Detail: "it belongs to the repository that this one was copied from", Started: now, Ended: now}
+	return writeRecord(dir, runner.ExitFile, exit)
 }
 
 // reserveExit takes the disk space for the exit record, so that a step which

@@ -63,8 +63,12 @@ func supervise(dir string, watch func(string) func([]byte) (bool, bool)) error {
 		return err
 	}
 
-	begun := start{Start: runner.Start{Time: time.Now().UTC(), Format: o.Format}, Token: rand.Text(), Supervisor: self}
+	begun := start{Start: runner.Start{Time: time.Now().UTC(), Format: o.Format}, Token: rand.Text(), Supervisor: self, Lock: lockInode(dir)}
 	if err := writeRecord(dir, runner.StartFile, begun); err != nil {
+		return err
+	}
+	// The repository may be renamed while the step runs, and the working directory moves with it.
+	if err := os.Chdir(dir); err != nil {
 		return err
 	}
 	var exit runner.Exit
@@ -73,6 +77,9 @@ func supervise(dir string, watch func(string) func([]byte) (bool, bool)) error {
 	} else {
 		time.AfterFunc(slimAfter, slim)
 		exit = await(child, streams, newLimits(o.Timeout, o.Stall, watcher), stop)
+		if dir, err = syscall.Getwd(); err != nil {
+			return err
+		}
 		if err := child.bury(dir, begun); err != nil {
 			return err
 		}
@@ -82,7 +89,7 @@ func supervise(dir string, watch func(string) func([]byte) (bool, bool)) error {
 		exit = cut(runner.DiskFull, "its output could not be saved: %v", err)
 	}
 	exit.Started, exit.Ended = begun.Time, time.Now().UTC()
-	return writeRecord(dir, runner.ExitFile, exit)
+	return writeRecord(".", runner.ExitFile, exit)
 }
 
 // await sleeps until the process exits, or there is a reason to end it.

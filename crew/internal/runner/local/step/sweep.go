@@ -33,6 +33,9 @@ func mark(env []string, more ...string) []string {
 
 // sweep ends all of a step's processes. The caller holds the lock.
 func sweep(dir string, begun start) error {
+	if begun.Lock != 0 && begun.Lock != lockInode(dir) {
+		return nil // a copy that was put in the original's place
+	}
 	tree := proc.Tree{Leader: begun.Supervisor, Variable: tokenVariable, Token: begun.Token, Badge: filepath.Join(dir, badgeFile)}
 	if known, _ := runner.ReadRecord[[]proc.ID](runner.Step(dir), knownFile); known != nil {
 		tree.Known = *known

@@ -32,7 +32,13 @@ type Pool struct {
 
 // Open returns the pool under stateHome, the value of $XDG_STATE_HOME. It creates nothing yet.
 func Open(repo *git.Repo, stateHome string) *Pool {
-	name := filepath.Base(strings.TrimSuffix(strings.TrimSuffix(repo.Common, ".git"), "/"))
+	return &Pool{repo: repo, dir: poolDir(repo, stateHome, repo.Common)}
+}
+
+// poolDir names a pool after the repository's first path, and passes over those of others that had that path before.
+func poolDir(repo *git.Repo, stateHome string, paths ...string) string {
+	key := cmp.Or(repo.First, repo.Common)
+	name := filepath.Base(strings.TrimSuffix(strings.TrimSuffix(key, ".git"), "/"))
 	// Many build tools trip over anything else in a path.
 	name = strings.Map(func(r rune) rune {
 		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
@@ -40,9 +46,17 @@ func Open(repo *git.Repo, stateHome string) *Pool {
 		}
 		return '-'
 	}, name)
-	sum := sha256.Sum256([]byte(repo.Common))
-	return &Pool{repo: repo, dir: filepath.Join(realPath(stateHome), "foreman", fmt.Sprintf("%.40s-%x", name, sum[:5]))}
+	for ; ; key += "\x00" {
+		sum := sha256.Sum256([]byte(key))
+		dir := filepath.Join(realPath(stateHome), "foreman", fmt.Sprintf("%.40s-%x", name, sum[:5]))
+		if slices.ContainsFunc(paths, func(common string) bool { return ownedBy(dir, common) }) {
+			return dir
+		}
+	}
 }
+
+// Name tells the pool from every other under the same state folder.
+func (p *Pool) Name() string { return filepath.Base(p.dir) }
 
 // Around returns the repository's pool that holds the worktree dir, which a process with another state folder may have made.
 func (p *Pool) Around(dir string) *Pool {
