@@ -95,6 +95,7 @@ func (c *Crew) Sync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.site.Register(ctx, before) // its repository may have moved, or an earlier release may have opened it
 	settle := c.site.Reconcile
 	if c.site.Scheduler() != 0 { // it looks at the branch before each use
 		settle = c.site.SettleLanding

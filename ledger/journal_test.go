@@ -51,6 +51,7 @@ func everything() [][]Event {
 			Red: &Gate{Command: "test", Exit: 1, Crowded: true, Tests: &Tally{Failed: 1, Failures: []Test{{"a", "TestA"}}, Partial: "the run ended early"}},
 		}}}}},
 		{&JobSpec{Name: "old", Kind: JobOldTests, Purpose: ForLanding}, &JobEnded{Job: "old", Result: Result{
+			Damage:   &Damage{Files: []string{"a.go"}, Noticed: "test"},
 			OldTests: []string{"a_test.go"}, Proof: ProofFails, Proving: []Test{{"a", "TestB"}},
 			Facts:  []verify.Fact{{Kind: verify.OldFails, Gate: "test", Suite: "a", Tests: []string{"TestA"}, More: 1, Output: "got 9"}},
 			Review: &verify.Review{Verdict: verify.Pass, Excused: []verify.Excuse{{Fact: 1, Quote: "make it 9", Reason: "it was 7"}}},

@@ -89,6 +89,9 @@ type Decision struct {
 	Alarm bool // the user must not miss it
 }
 
+// Updated returns when the last line of the journal was written.
+func (r *Run) Updated() time.Time { return r.updated }
+
 // Open reports whether the run still takes work.
 func (r *Run) Open() bool { return r.Closed.IsZero() }
 

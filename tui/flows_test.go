@@ -85,7 +85,7 @@ func TestFromAGoalThroughTheFanOutToAQuestion(t *testing.T) {
 	s.write("T1.worker", `if [ $FOREMAN_ATTEMPT = 1 ]; then echo 'BLOCKED: no colour is named'; else echo blue >T1.txt; echo DONE; fi`)
 	c := s.dashboard()
 	c.press("P", "What should the crew do?")
-	c.press("Write two files\r", "sent to the lead", "COMPLETED", "2 tickets to approve", "write set  T2.txt", "no:```")
+	c.press("Write two files\r", "sent to the lead", "COMPLETED", "2 tickets to approve", "write set         T2.txt", "no:```")
 	c.press("P", "What should the crew do?")
 	c.press("Write two files\r", "plan-1 has planned this already")
 	c.press("a", "Fan-out: 2 tickets", "y approve")

@@ -242,6 +242,7 @@ func runKeys() []binding {
 			unless(only(func(m *model) bool { return m.view.Run != nil }, "this branch has no run yet")),
 		on(onScreen, "X", "close the run without landing", (*model).closeRun).unless(open),
 		on(onScreen, "S", "switch to another run", (*model).switchRun),
+		on(onScreen, "I", "the inbox: the open runs of all your repositories", func(m *model) { m.toInbox = true; m.leave() }),
 	)
 }
 

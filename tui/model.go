@@ -73,6 +73,7 @@ type model struct {
 	notice        notice
 	pending       []string // what the running requests are doing
 	quitting      bool     // as soon as they have ended
+	toInbox       bool     // in place of quitting
 
 	slots    struct{ run, text, diff, sheet slot }
 	ticking  bool

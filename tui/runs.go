@@ -86,9 +86,13 @@ func (m *model) switchRun() {
 	}}}}
 	m.open(d)
 	m.load(&m.slots.sheet, func(_ context.Context, post poster) {
-		runs, err := m.home.Runs()
+		runs, err := m.home.History()
 		post(func(m *model) {
-			for _, run := range slices.Backward(runs) {
+			for _, run := range runs {
+				if run.Problem != "" {
+					m.remark(run.Problem)
+					continue
+				}
 				c := choice{label: describeRun(run), do: func(m *model) { m.keepPlace(); m.attach(m.home.On(run.ID)) }}
 				if n := len(d.choices); n <= 9 {
 					c.key = strconv.Itoa(n)
@@ -105,19 +109,8 @@ func (m *model) switchRun() {
 	})
 }
 
-func describeRun(run *ledger.Run) string {
-	state, n := "open", overview.Count(run)
-	if !run.Open() {
-		state = "closed"
-		if run.Landed != nil {
-			state = "landed"
-		}
-	}
-	about := run.Goal
-	if about == "" && len(run.Tickets) > 0 {
-		about = run.Tickets[0].Title
-	}
-	return fmt.Sprintf("%s  %-6s %d/%d  %s  %s", run.ID, state, n.Delivered, n.Tickets, run.Target, about)
+func describeRun(s overview.Summary) string {
+	return fmt.Sprintf("%s  %-6s %d/%d  %s  %s", s.ID, s.State, s.Counts.Delivered, s.Counts.Tickets, s.Target, s.Title)
 }
 
 // quit asks first if work would go on without the dashboard.

@@ -38,11 +38,31 @@ const (
 )
 
 // Run shows the dashboard on the process's terminal until the user quits or ctx ends.
-func Run(ctx context.Context, c *crew.Crew, o Options) error {
+// With no crew it begins with the inbox, from which the user opens any repository's run.
+func Run(ctx context.Context, c *crew.Crew, o Options) (err error) {
+	var place string // the inbox's row that was opened last
+	for toInbox := c == nil; err == nil && ctx.Err() == nil; {
+		if toInbox {
+			if c, place, err = chooseFromInbox(ctx, place); c == nil {
+				break
+			}
+		}
+		if toInbox, err = showRun(ctx, c, o); !toInbox {
+			break
+		}
+	}
+	return err
+}
+
+// showRun shows one repository's dashboard, and reports whether the user left it for the inbox.
+func showRun(ctx context.Context, c *crew.Crew, o Options) (toInbox bool, err error) {
+	if err := c.MayReadReports(""); err != nil {
+		return false, err
+	}
 	// Read before the terminal is taken, so that the first frame is the real one and an error stays on screen.
 	v, err := c.View()
 	if err != nil {
-		return err
+		return false, err
 	}
 	// Bubble Tea's own handler waits for good if the signal has also ended the caller's context.
 	ctx, cancel := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -68,10 +88,10 @@ func Run(ctx context.Context, c *crew.Crew, o Options) error {
 	m.requesting.Lock() // a landing must not be cut short by the process's end
 	defer m.requesting.Unlock()
 	m.keepPlace()
-	if err == nil && m.view.Active && o.Banner == "" {
+	if err == nil && m.view.Active && o.Banner == "" && !m.toInbox {
 		fmt.Fprintln(os.Stderr, "The crew goes on working. Run foreman to look again, or foreman pause to stop it.")
 	}
-	return errors.Join(err, m.store.Flush())
+	return m.toInbox, errors.Join(err, m.store.Flush())
 }
 
 // preparedView is a view with all that takes time to derive from it.

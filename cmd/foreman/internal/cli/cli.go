@@ -95,6 +95,7 @@ func (a *app) root() *cobra.Command {
 trusts none of their reports, and lets only checked work reach your branch.
 
 With no command it opens the dashboard, or with no terminal prints the status.
+Outside a repository it shows the open runs of all your repositories.
 New here? Try "foreman demo".
 
 Exit codes: 0 done; 1 foreman or a tool failed; 2 bad input, or an approval is missing;
@@ -114,7 +115,7 @@ Exit codes: 0 done; 1 foreman or a tool failed; 2 bad input, or an approval is m
 		commands []*cobra.Command
 	}{
 		{"Start:", []*cobra.Command{a.demoCommand(), a.doCommand(), a.planCommand(), a.specCommand(), a.addCommand(), a.approveCommand(), a.runCommand()}},
-		{"Look:", []*cobra.Command{a.statusCommand(), a.showCommand(), a.diffCommand(), a.logsCommand(), a.statsCommand(), a.tryCommand()}},
+		{"Look:", []*cobra.Command{a.statusCommand(), a.runsCommand(), a.showCommand(), a.diffCommand(), a.logsCommand(), a.statsCommand(), a.tryCommand()}},
 		{"Steer:", append(a.steerCommands(), a.editCommand(), a.takeoverCommand(), a.answerCommand())},
 		{"Finish:", []*cobra.Command{a.syncCommand(), a.landCommand(), a.undoCommand(), a.prCommand(), a.closeCommand(), a.cleanCommand()}},
 		{"Second readers:", []*cobra.Command{a.reviewCommand(), a.loopCommand(), a.auditCommand()}},

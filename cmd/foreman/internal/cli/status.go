@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -21,31 +22,47 @@ import (
 )
 
 func (a *app) dashboard(ctx context.Context, _ []string) error {
-	if a.json || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
-		if err := a.open(ctx); err != nil {
+	headless := a.json || !isTerminal(os.Stdin) || !isTerminal(os.Stdout)
+	err := a.connect(ctx)
+	if errors.Is(err, crew.ErrNoRepository) {
+		switch open, _ := crew.Inbox(ctx); {
+		case len(open) == 0: // the error says where to begin
+		case headless:
+			return a.inbox(ctx)
+		default:
+			err = nil
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if headless { // the dashboard syncs by itself, behind its first frame
+		if err := a.crew.Sync(ctx); err != nil {
 			return err
 		}
 		return a.status(ctx, nil)
-	}
-	if err := a.connect(ctx); err != nil { // it syncs by itself, behind its first frame
-		return err
-	}
-	if err := a.crew.MayReadReports(""); err != nil {
-		return err
 	}
 	time.AfterFunc(time.Second, func() { debug.SetGCPercent(100) }) // unlike a command, it stays open, and may hold a large diff
 	return tui.Run(ctx, a.crew, tui.Options{Banner: a.banner})
 }
 
 func (a *app) statusCommand() *cobra.Command {
-	var export bool
-	cmd := a.command("status", "Show the open run, or else the last one", cobra.NoArgs, func(ctx context.Context, args []string) error {
+	var export, all bool
+	cmd := a.bareCommand("status", "Show the open run, or else the last one", cobra.NoArgs, func(ctx context.Context, args []string) error {
+		if all {
+			return a.inbox(ctx)
+		}
+		if err := a.open(ctx); err != nil {
+			return err
+		}
 		if export {
 			return a.export()
 		}
 		return a.status(ctx, args)
 	})
 	cmd.Flags().BoolVar(&export, "export", false, "print it redacted, for other people")
+	cmd.Flags().BoolVar(&all, "all", false, "list the open runs of all your repositories, those that need you first")
+	cmd.MarkFlagsMutuallyExclusive("export", "all")
 	return cmd
 }
 
@@ -77,7 +94,7 @@ func (a *app) status(context.Context, []string) error {
 	for _, agent := range s.Agents {
 		until := ""
 		if agent.Until != nil {
-			until = ", until " + agent.Until.Local().Format("Mon 2 Jan 15:04")
+			until = ", until " + agent.Until.Local().Format(dayAndTime)
 		}
 		a.printf("\n%s was last found unavailable: %s%s", ledger.Downtime{Agent: agent.Name, Model: agent.Model}.Name(), agent.ReasonCode, until)
 	}
@@ -121,6 +138,7 @@ func (a *app) statusOfRun(v *crew.View, s report.Status) {
 	if r.Behind != nil {
 		a.printf("Behind: %s", r.Behind.Reason)
 	}
+	a.printf("opened %s, last change %s ago", r.OpenedAt.Local().Format(dayAndTime), text.Span(time.Since(r.UpdatedAt)))
 	if len(s.Tickets) > 0 {
 		a.printf("")
 		ticketTable(v, s.Tickets).write(a.out, "")
@@ -143,13 +161,13 @@ func (a *app) statusOfRun(v *crew.View, s report.Status) {
 }
 
 func ticketTable(v *crew.View, all []report.Ticket) (rows table) {
-	rows.add("ID", "STATE", "STATUS", "SEAT", "TRY", "VERDICT", "ASSURANCE", "COST", "TITLE")
+	rows.add("ID", "STATE", "STATUS", "SEAT", "TRY", "VERDICT", "ASSURANCE", "COST", "SINCE", "TITLE")
 	for _, t := range all {
 		seat, try := "", ""
 		if n := len(t.Attempts); n > 0 {
 			seat, try = cmp.Or(t.Attempts[n-1].Seat, "by hand"), strconv.Itoa(n)
 		}
-		cells := []string{t.ID, string(t.State), string(t.Status), seat, try, string(t.Verdict), string(t.Assurance), v.Run.Ticket(t.ID).Usage().Cost(), t.Title}
+		cells := []string{t.ID, string(t.State), string(t.Status), seat, try, string(t.Verdict), string(t.Assurance), v.Run.Ticket(t.ID).Usage().Cost(), text.Span(time.Since(t.Since)), t.Title}
 		for i := range cells {
 			cells[i] = cmp.Or(cells[i], "-")
 		}

@@ -47,6 +47,8 @@ type Run struct {
 	Seats        []SeatUsage `json:"seats"`
 	BudgetUSD    *float64    `json:"budget_usd"`
 	BudgetTokens *int64      `json:"budget_tokens"`
+	OpenedAt     time.Time   `json:"opened_at"`
+	UpdatedAt    time.Time   `json:"updated_at"`
 	Synced       string      `json:"synced"` // the last commit of the target that the run took in
 	Behind       *Behind     `json:"behind"` // null unless the target has changes that the run has not taken in
 }
@@ -117,6 +119,7 @@ type Ticket struct {
 	State     ledger.State     `json:"state"`
 	Phase     overview.Phase   `json:"phase"`
 	Needs     overview.Need    `json:"needs"`
+	Since     time.Time        `json:"since"` // when it came into that state
 	Status    verify.Status    `json:"status"`
 	Verdict   verify.Verdict   `json:"verdict"`
 	Assurance verify.Assurance `json:"assurance"`
@@ -209,7 +212,7 @@ func runOf(v *crew.View) *Run {
 	run := &Run{
 		ID: r.ID, Target: r.Target, Baseline: r.Baseline, Branch: r.Branch, SchedulerPID: v.Scheduler, Tip: r.Tip, Goal: r.Goal,
 		Open: r.Open(), Active: v.Active, Phase: v.Overview.Phase, Needs: v.Overview.Need, Why: whyOf(v.Blocker, v.Blocker.Next()), Usage: usageOf(r.Usage),
-		Seats: []SeatUsage{}, BudgetUSD: orNull(r.Budget.USD), BudgetTokens: orNull(r.Budget.Tokens),
+		OpenedAt: r.Opened, UpdatedAt: r.Updated(), Seats: []SeatUsage{}, BudgetUSD: orNull(r.Budget.USD), BudgetTokens: orNull(r.Budget.Tokens),
 	}
 	run.Synced = r.Synced
 	if why := v.Overview.Behind; why.Code != "" {
@@ -231,7 +234,7 @@ func runOf(v *crew.View) *Run {
 func TicketOf(it overview.Item) Ticket {
 	t := it.Ticket
 	out := Ticket{
-		ID: t.ID, Title: t.Title, Kind: t.Kind, Class: t.Level, State: t.State, Phase: it.Phase, Needs: it.Need, Why: whyOf(it.Why, it.Next),
+		ID: t.ID, Title: t.Title, Kind: t.Kind, Class: t.Level, State: t.State, Since: t.Since, Phase: it.Phase, Needs: it.Need, Why: whyOf(it.Why, it.Next),
 		Taken: list(t.Taken), Shared: t.Shared,
 		WriteSet: list(t.WriteSet), After: list(t.After), Revised: t.Proposal != nil, Usage: usageOf(t.Usage()),
 		Flaky: t.Last().Flaky(), Attempts: []Attempt{}, Deliveries: []Delivery{},

@@ -224,6 +224,7 @@ func (c *Client) Announce(ctx context.Context, j *ledger.Journal) error {
 	if err != nil {
 		return err
 	}
+	c.Site.Register(ctx, run)
 	if active, err := c.Site.Active(run); err != nil {
 		return err
 	} else if active || c.Site.OlderScheduler() { // which may have work in another run, and cannot read on
