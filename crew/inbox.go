@@ -70,8 +70,12 @@ func readInbox(ctx context.Context) (all []overview.Summary, stores []*ledger.St
 		}
 	}
 	for _, e := range entries {
-		s, err := site.Open(ctx, e.Checkout)
+		var s *site.Site
 		var summary overview.Summary
+		_, err := os.Stat(e.Checkout)
+		if err == nil {
+			s, err = site.Open(ctx, e.Checkout)
+		}
 		if err == nil {
 			_, err = os.Stat(s.Store.Journal(e.Run).Dir())
 		}
