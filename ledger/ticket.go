@@ -67,6 +67,9 @@ type Origin struct {
 	Flow   string `json:"flow,omitempty"`   // the workflow that proposed it
 	Loop   *Loop  `json:"loop,omitempty"`
 
+	// Findings counts the review findings that it was made of, if it was. Its worker may decline them, by their numbers.
+	Findings int `json:"findings,omitempty"`
+
 	// Untrusted says that its text quotes a stranger, such as the author of an issue. It then takes no path by itself.
 	Untrusted bool `json:"untrusted,omitempty"`
 
@@ -200,6 +203,7 @@ const (
 	StageWork   Stage = "work"
 	StageTriage Stage = "triage"
 	StageRevise Stage = "revise"
+	StageReread Stage = "reread" // the lead reads the second version against its request
 	StageCommit Stage = "commit"
 	StageGates  Stage = "gates"
 	StageBase   Stage = "base" // gates that are red for the second time, run without the change

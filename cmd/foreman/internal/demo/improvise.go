@@ -53,6 +53,8 @@ func (t *turn) improvise(told string) string {
 func (t *turn) lead() string {
 	t.read("README.md")
 	switch {
+	case strings.Contains(t.prompt, "whether the revision was made"):
+		return "PASS\nThis lead is a script, and agrees to anything."
 	case strings.Contains(t.prompt, "`REVISE`"):
 		return "REVISE\n```yaml\nrevision: This lead is a script. Run the tests once more.\ntest: " + runTests + "\n```"
 	case strings.Contains(t.prompt, "cause: ticket"):

@@ -34,6 +34,8 @@ func (t *try) understand(out agent.Outcome) (err error) {
 	case t.Stage == ledger.StageRevise:
 		_, err = sched.ParseRevision(reply)
 		word = "REVISE"
+	case t.Stage == ledger.StageReread:
+		word, err = verify.Word(reply, string(verify.Pass), string(verify.Fail))
 	default:
 		var review verify.Review
 		if review, err = t.review(reply); err == nil {

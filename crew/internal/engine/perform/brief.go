@@ -147,7 +147,7 @@ func (t *try) readerPrompt() (_ string, err error) {
 		Ticket: ticket.Ticket, Goal: ticket.Goal, Others: t.others(), Base: t.Base, FollowUp: len(ticket.Commits) > 0,
 		Flags: a.ResultOf(ledger.StageCommit).Flags, Panel: t.Call.Reader != "", Loop: ticket.Loop,
 		Said: userMessages(ticket), Facts: a.Facts(), Uncovered: verify.LineRanges(a.Uncovered()),
-		Taken: ticket.TakenIn(a), Untrusted: ticket.Untrusted,
+		Taken: ticket.TakenIn(a), Rebuttals: listed(sched.Rebuttals(ticket, a)), Revision: sched.Revision(ticket), Untrusted: ticket.Untrusted,
 	}
 	if ticket.Loop != nil {
 		r.Handoff, r.Ran = a.Outcome().Reply, t.verified
@@ -176,7 +176,7 @@ func (t *try) readerPrompt() (_ string, err error) {
 
 func (t *try) leadPrompt() (_ string, err error) {
 	ticket := t.ticket()
-	c := prompt.Advice{Ticket: ticket.Ticket, Goal: ticket.Goal, Class: ticket.Level, Messages: ticket.Messages}
+	c := prompt.Advice{Ticket: ticket.Ticket, Goal: ticket.Goal, Class: ticket.Level, Messages: ticket.Messages, Revision: sched.Revision(ticket)}
 	if t.Stage == ledger.StageTriage {
 		c.Report = text.Clip(t.attempt().Outcome().Reply, inlineBytes)
 	} else if c.Change, err = t.change(t.attempt().Outcome().Changes); err != nil {

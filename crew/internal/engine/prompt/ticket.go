@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/config"
@@ -83,7 +84,7 @@ func (w Work) Render() (string, error) {
 }
 
 // Reading is what a verifier or a panel's reviewer is told. It has no place for
-// the worker's report, except the handoff of a loop.
+// the worker's report, except the handoff of a loop, and the evidence against findings that it declined.
 type Reading struct {
 	Ticket       tickets.Ticket
 	Goal         string
@@ -106,6 +107,8 @@ type Reading struct {
 	Loop         *ledger.Loop
 	Handoff      string
 	Ran          []Ran // for a reviewer with no shell
+	Rebuttals    []sched.Disposition
+	Revision     string // what the lead asked of the first version
 }
 
 // Render returns the prompt.
@@ -118,10 +121,11 @@ type Advice struct {
 	Class    tickets.Class
 	Messages []ledger.Message
 	Report   string
+	Revision string
 	Change   Change
 }
 
-// Render returns the prompt for a triage or a revision.
+// Render returns the prompt for a triage, a revision or the reading of a second version.
 func (a Advice) Render(stage ledger.Stage) (string, error) {
 	return Render(own, string(stage)+".md", a)
 }

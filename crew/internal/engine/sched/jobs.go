@@ -17,7 +17,7 @@ func (c *core) queue(t *ledger.Ticket, stage ledger.Stage, spec *ledger.JobSpec)
 	switch stage {
 	case ledger.StageWork:
 		spec.Purpose = ledger.ForWork
-	case ledger.StageTriage, ledger.StageRevise:
+	case ledger.StageTriage, ledger.StageRevise, ledger.StageReread:
 		spec.Purpose = ledger.ForAdvice
 	default:
 		spec.Purpose = ledger.ForCheck

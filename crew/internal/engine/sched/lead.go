@@ -1,12 +1,9 @@
 package sched
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -44,27 +41,6 @@ func ParseTriage(reply string) (Triage, error) {
 		err = errors.New("`cause` must be ticket, capability or outside")
 	}
 	return t, err
-}
-
-// ParseRevision returns the one change that the lead's reply asks of a first version.
-// After REVISE, its own words will do for the block.
-func ParseRevision(reply string) (string, error) {
-	const word = "REVISE"
-	if _, err := verify.Word(reply, word); err != nil {
-		return "", err
-	}
-	r, err := verify.Block[struct{ Revision, Critique, Test verify.Lines }](reply)
-	asked := append(r.Revision, r.Critique...)
-	if _, said, _ := strings.Cut(reply, word); errors.Is(err, verify.ErrNoBlock) && strings.ContainsFunc(said, unicode.IsLetter) {
-		return strings.TrimSpace(strings.TrimLeft(said, "*_`:.- ")), nil
-	}
-	if err != nil || len(asked) == 0 {
-		return "", cmp.Or(err, errors.New("the block needs one concrete `revision`, and the `test` that shows it was made"))
-	}
-	if len(r.Test) > 0 {
-		asked = append(asked, "", "This shows that it is done: "+r.Test.String())
-	}
-	return asked.String(), nil
 }
 
 func (c *core) askLead(t *ledger.Ticket, stage ledger.Stage) *ledger.Result {
@@ -122,30 +98,4 @@ func (c *core) triage(t *ledger.Ticket) {
 		c.end(t, ended, false)
 		c.park(t, advise(why, ledger.Action{Kind: ledger.ActionTell, Target: t.ID, Goal: "answer", Question: brief(answer.Question)}))
 	}
-}
-
-// revise runs the lead's one revision, where that is the policy, and reports whether the checks must wait.
-func (c *core) revise(t *ledger.Ticket) bool {
-	a := t.Last()
-	if cmp.Or(t.Revise, c.Run.Terms.Config.Revise) != tickets.ReviseOnce || t.Loop != nil ||
-		a.Accepted || a.Seat.IsZero() || len(a.Outcome().Changes) == 0 || slices.ContainsFunc(t.Attempts[:a.N-1], wasRevised) {
-		return false
-	}
-	switch res := c.askLead(t, ledger.StageRevise); {
-	case res == nil:
-	case res.Fault != "":
-		c.park(t, introduce("the lead gave no revision: ", needsUser(t, a.Job(ledger.StageRevise).Last().Seat, res)))
-	default:
-		revision, _ := ParseRevision(res.Reply) // a reply that does not parse is a fault
-		c.Add(&ledger.TicketTold{Ticket: t.ID, Lead: true, Text: revision})
-		gist, _, _ := strings.Cut(revision, "\n\n")
-		c.requeue(t, ledger.Reason{Code: ledger.Revised, Text: withDetail("the lead asked for a revision", gist)})
-	}
-	return true
-}
-
-func wasRevised(a *ledger.Attempt) bool {
-	return slices.ContainsFunc(a.Jobs, func(j *ledger.Job) bool {
-		return j.Stage == ledger.StageRevise && j.Result != nil && j.Result.Fault == "" && !abandoned(j)
-	})
 }

@@ -54,6 +54,8 @@ func (c *core) afterWork(t *ledger.Ticket) {
 		c.triage(t)
 	case t.Kind == tickets.Scout:
 		c.move(t, ledger.Reported, ledger.Reason{})
+	case declinesAll(t):
+		c.decline(t)
 	case work.Kind == ledger.JobManual && len(res.Changes) == 0:
 		why := ledger.Reason{Code: ledger.EmptyDiff, Text: "you changed nothing"}
 		c.end(t, why, false)

@@ -236,6 +236,9 @@ func (r *rig) call(j *ledger.Job, o options, res *ledger.Result) {
 	case j.Stage == ledger.StageTriage:
 		res.Word = "DONE"
 		res.Reply = fmt.Sprintf("DONE\n```yaml\ncause: %s\ncontext: The schema is in db/.\nquestion: %q\n```", cmp.Or(o["cause"], "ticket"), o["asks"])
+	case j.Stage == ledger.StageReread:
+		res.Word = cmp.Or(o["word"], "PASS")
+		res.Reply = res.Word + "\n" + o["says"]
 	case j.Stage == ledger.StageRevise:
 		res.Word, res.Reply = "REVISE", "REVISE\n```yaml\nrevision: Handle an empty list.\ntest: TestEmpty passes.\n```"
 	case j.Stage == ledger.StageWork || j.Flow != "":

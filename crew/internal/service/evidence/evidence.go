@@ -28,7 +28,7 @@ func OfAttempt(run *ledger.Run, t *ledger.Ticket, a *ledger.Attempt) []section.S
 	if a == nil {
 		return section.Filled(messages(t))
 	}
-	return section.Filled(scope(t, a), gates(run, t, a), tests(a), flags(a), verdict(a), claim(a), messages(t), history(t))
+	return section.Filled(scope(t, a), gates(run, t, a), tests(a), flags(a), verdict(a), rebuttals(t, a), claim(a), messages(t), history(t))
 }
 
 func scope(t *ledger.Ticket, a *ledger.Attempt) section.Section {
@@ -183,6 +183,14 @@ func addFindings(s *section.Section, findings []verify.Finding) {
 		tags := slices.DeleteFunc([]string{string(f.Position), f.Severity, f.By}, func(s string) bool { return s == "" })
 		s.Add(tone, detail, "%s (%s)", strings.TrimSpace(f.Target+" "+f.Key), strings.Join(tags, ", "))
 	}
+}
+
+func rebuttals(t *ledger.Ticket, a *ledger.Attempt) section.Section {
+	s := section.Section{Title: "Findings that the worker declined"}
+	for _, d := range sched.Rebuttals(t, a) {
+		s.Add(section.Doubt, d.Evidence, "finding %s", d.Finding)
+	}
+	return s
 }
 
 func claim(a *ledger.Attempt) section.Section {

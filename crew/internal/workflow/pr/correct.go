@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/engine/prompt"
@@ -99,7 +100,7 @@ func (s *shipment) submit(tx *ledger.Tx) error {
 		t.ID = fmt.Sprintf("%s-correction-%d", s.f.ID, n)
 	}
 	t.WriteSet, t.Gates = granted(tx.Run)
-	if err := sched.Propose(tx, []tickets.Ticket{t}, ledger.Origin{Source: s.f.ID, Flow: s.f.ID, Untrusted: true}); err != nil {
+	if err := sched.Propose(tx, []tickets.Ticket{t}, ledger.Origin{Source: s.f.ID, Flow: s.f.ID, Findings: len(s.Initial.Findings), Untrusted: true}); err != nil {
 		return err
 	}
 	s.Correction.Ticket = t.ID
@@ -107,33 +108,17 @@ func (s *shipment) submit(tx *ledger.Tx) error {
 	return sched.Approve(tx, []string{t.ID})
 }
 
-// declined returns the worker's dispositions if an attempt changed nothing, and gave its reason for each finding.
-func (s *shipment) declined(t *ledger.Ticket) []disposition {
-	for _, a := range t.Attempts {
-		status := a.Status()
-		if len(t.Commits) > 0 || len(a.Outcome().Changes) > 0 || status != verify.Done && status != verify.DoneWithConcerns {
-			continue
-		}
-		if all, err := s.dispositions(a.Outcome().Reply, s.First); err == nil {
-			return all
-		}
-	}
-	return nil
-}
-
 // settle waits for the ticket, and records the head and the dispositions that come of it.
 func (s *shipment) settle() error {
 	id := s.Correction.Ticket
 	ctx, cancel := context.WithTimeout(s.ctx, s.Deadline.Sub(s.clock.Now()))
 	defer cancel()
-	var all []disposition
 	run, err := s.f.Site.Await(ctx, s.f.Journal, func(r *ledger.Run) (bool, error) {
 		t := r.Ticket(id)
 		if t == nil {
 			return false, incomplete(correctionFailed, byHand, "%s was withdrawn", id)
 		}
-		all = s.declined(t)
-		return all != nil || !t.State.Moving(), nil
+		return !t.State.Moving(), nil
 	})
 	if s.judged = false; errors.Is(err, context.DeadlineExceeded) {
 		return incomplete(timeout, "Give the command again once it is integrated.", "the wall clock ran out while %s was under way", id)
@@ -143,25 +128,16 @@ func (s *shipment) settle() error {
 	t, head := run.Ticket(id), s.First
 	steer := fmt.Sprintf("Steer it with foreman tell or retry, then give the command again; foreman show %s has the evidence.", id)
 	switch {
-	case all != nil:
-		err = s.f.Once("withdraw", func(tx *ledger.Tx) error {
-			// The checks would take an empty diff for a failure, and try again.
-			if !sched.Withdraw(tx, id, ledger.Reason{Code: ledger.EmptyDiff, Text: "its worker declined every finding, so the final review decides"}) {
-				return incomplete(correctionFailed, again, "%s declined every finding, and then changed something", id)
-			}
-			return nil
-		})
+	case t.Reason.Code == ledger.Declined: // the final review decides
 	case t.State != ledger.Integrated || t.Reverting:
 		return incomplete(correctionFailed, steer, "%s is %s: %s", id, t.State, t.Reason.Text)
 	default:
-		if head, err = s.corrected(id); err == nil {
-			all = s.account(t, head)
-		}
+		head, err = s.corrected(id)
 	}
 	if err != nil {
 		return err
 	}
-	s.Correction.Head, s.Correction.Resolved = head, s.resolved(all, head)
+	s.Correction.Head, s.Correction.Resolved = head, s.resolved(s.account(t, head), head)
 	return s.save()
 }
 
@@ -192,15 +168,15 @@ func (s *shipment) corrected(id string) (string, error) {
 	return run.Tip, readBack(s.ctx, repo, run, run.Tip)
 }
 
-// account returns the dispositions of an integrated correction. Where its worker gave none
+// account returns the dispositions of a correction that was integrated or declined. Where its worker gave none
 // that hold, they say so and give what is known: the final review is the check either way.
-func (s *shipment) account(t *ledger.Ticket, head string) []disposition {
+func (s *shipment) account(t *ledger.Ticket, head string) []sched.Disposition {
 	a := t.Last()
 	all, fault := s.dispositions(a.Outcome().Reply, head)
 	for i := 0; fault != nil && i < len(s.Initial.Findings); i++ {
-		all = append(all, disposition{Finding: i + 1, Disposition: unstated, Evidence: fmt.Sprintf(
-			"%s held this finding, and was integrated (%s). Its worker gave no usable account of it, and reported: %s",
-			t.ID, strings.TrimSpace(fmt.Sprintf("%s %s", a.Verdict(), a.Assurance)), a.Outcome().Reply)})
+		all = append(all, sched.Disposition{Finding: strconv.Itoa(i + 1), Disposition: unstated, Evidence: fmt.Sprintf(
+			"%s held this finding, and is %s. Its worker gave no usable account of it, and reported: %s",
+			t.ID, strings.TrimSpace(fmt.Sprintf("%s %s %s", t.State, a.Verdict(), a.Assurance)), a.Outcome().Reply)})
 	}
 	return all
 }

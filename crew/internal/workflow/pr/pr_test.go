@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/base/redact"
+	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/github"
 	"github.com/foreman/foreman/crew/internal/workflow/flow"
 	"github.com/foreman/foreman/ledger"
@@ -319,10 +320,10 @@ func TestFindingsAreForwardedByteForByte(t *testing.T) {
 	if body := run.Ticket("pr-1-correction").Body; !strings.Contains(body, hub.Badge(1, "First", findingText)) || !strings.Contains(body, e.Findings.Forwarded[1].URL) {
 		t.Errorf("%q", body)
 	}
-	if d := e.Findings.Resolved[0]; d.Disposition != fixed || !strings.HasSuffix(d.URL, "/blob/"+e.Head+"/T1.txt#L1") {
+	if d := e.Findings.Resolved[0]; d.Disposition != sched.Fixed || !strings.HasSuffix(d.URL, "/blob/"+e.Head+"/T1.txt#L1") {
 		t.Errorf("%+v", d)
 	}
-	if d := e.Findings.Resolved[1]; d.Disposition != declined || d.Evidence != "Ask <email>" || d.Finding != e.Findings.Forwarded[1].URL {
+	if d := e.Findings.Resolved[1]; d.Disposition != sched.Declined || d.Evidence != "Ask <email>" || d.Finding != e.Findings.Forwarded[1].URL {
 		t.Errorf("%+v", d)
 	}
 }

@@ -83,8 +83,8 @@ func fix(f *flow.Flow, target Target, first Result) (Result, error) {
 		first.Reason += ", and " + after.Short
 		return first, err
 	}
-	second, err := read(f, "again", after.Target, first.Findings)
-	second.Ticket, second.Earlier = id, first.Findings
+	second, err := read(f, "again", after.Target, first.Findings, after.Declined)
+	second.Ticket, second.Earlier, second.Declined = id, first.Findings, after.Declined
 	second.Reason = fmt.Sprintf("after %s, %s", id, second.Reason)
 	return second, err
 }
@@ -93,6 +93,8 @@ func fix(f *flow.Flow, target Target, first Result) (Result, error) {
 type fixed struct {
 	Short  string `json:"short,omitempty"` // why it was not integrated
 	Target Target `json:"target"`          // of the second review
+
+	Declined []sched.Disposition `json:"declined,omitempty"`
 }
 
 func await(f *flow.Flow, id string, target Target) (after fixed, err error) {
@@ -102,6 +104,10 @@ func await(f *flow.Flow, id string, target Target) (after fixed, err error) {
 	t, err := f.AwaitTicket(id)
 	if err != nil {
 		return after, err
+	}
+	if after.Declined = sched.Rebuttals(t, t.Last()); t.Reason.Code == ledger.Declined {
+		after.Target = target // nothing has changed
+		return after, nil
 	}
 	if !t.State.Delivered() {
 		return fixed{Short: fmt.Sprintf("%s is %s: %s", id, t.State, t.Reason.Text)}, nil
@@ -155,7 +161,7 @@ func submit(f *flow.Flow, target Target, findings []verify.Finding, approved boo
 		if err != nil {
 			return "", err
 		}
-		origin := ledger.Origin{Source: "review", Flow: f.ID}
+		origin := ledger.Origin{Source: "review", Flow: f.ID, Findings: len(findings)}
 		if work.Snapshot == "" {
 			err = sched.Propose(tx, []tickets.Ticket{t}, origin)
 		} else if err = sched.Deliver(tx, t, origin, tickets.Seat{}, target.Head, work); err == nil {

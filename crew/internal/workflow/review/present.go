@@ -21,9 +21,13 @@ func (r Result) Present(next string) flow.Result {
 	if len(r.LeftOut) > 0 {
 		said += "\nYour uncommitted work was not reviewed (" + text.List(r.LeftOut, 6) + "); for that, give foreman review --uncommitted"
 	}
+	declined := flow.List{Title: "Declined by its worker"}
+	for _, d := range r.Declined {
+		declined.Items = append(declined.Items, flow.Item{Text: text.Line("finding " + d.Finding), Detail: text.Plain(d.Evidence)})
+	}
 	return flow.Result{
 		Ending: r.Ending(), Text: text.Plain(strings.TrimSpace(said + "\n\n" + r.Summary)),
-		Lists: []flow.List{{Title: "Given to " + r.Ticket, Items: items(r.Earlier)}, {Title: "Findings", Faults: true, Items: items(r.Findings)}},
+		Lists: []flow.List{{Title: "Given to " + r.Ticket, Items: items(r.Earlier)}, declined, {Title: "Findings", Faults: true, Items: items(r.Findings)}},
 		JSON: flow.Encode(struct {
 			Schema int `json:"schema"`
 			Result

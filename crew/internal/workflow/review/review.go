@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/foreman/foreman/crew/internal/engine/sched"
+
 	"github.com/foreman/foreman/crew/internal/engine/prompt"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/workflow/flow"
@@ -46,8 +48,9 @@ type Result struct {
 
 	LeftOut []string `json:"left_out,omitempty"` // uncommitted paths that a review with no target did not read
 
-	Ticket  string           `json:"ticket,omitempty"`           // the ticket that was made of findings
-	Earlier []verify.Finding `json:"earlier_findings,omitempty"` // those that it was given, once it is integrated
+	Ticket   string              `json:"ticket,omitempty"`           // the ticket that was made of findings
+	Earlier  []verify.Finding    `json:"earlier_findings,omitempty"` // those that it was given, once it is integrated
+	Declined []sched.Disposition `json:"declined,omitempty"`         // those of them that its worker rebutted; the second review has judged that
 }
 
 // Ending returns how a workflow or command with this result ends.
@@ -75,7 +78,7 @@ func Kind() flow.Kind[Input, Result] {
 }
 
 func play(f *flow.Flow, in Input) (flow.End[Result], error) {
-	r, err := read(f, "review", in.Target, nil)
+	r, err := read(f, "review", in.Target, nil, nil)
 	if err == nil && r.Outcome == Findings && (in.Fix || in.Gate) {
 		r, err = ticket(f, in, r)
 	}
@@ -83,8 +86,8 @@ func play(f *flow.Flow, in Input) (flow.End[Result], error) {
 	return flow.End[Result]{Ending: r.Ending(), Summary: r.Reason, Output: r}, err
 }
 
-// read runs one review. Earlier findings, if any, are what the change claims to resolve.
-func read(f *flow.Flow, name string, target Target, earlier []verify.Finding) (Result, error) {
+// read runs one review. Earlier findings, if any, are what the change claims to resolve or rebut.
+func read(f *flow.Flow, name string, target Target, earlier []verify.Finding, rebuttals []sched.Disposition) (Result, error) {
 	run, err := f.Run()
 	if err != nil {
 		return Result{}, err
@@ -93,7 +96,14 @@ func read(f *flow.Flow, name string, target Target, earlier []verify.Finding) (R
 	if err != nil {
 		return Result{}, err
 	}
-	data := struct{ Prompt, Earlier, Complete string }{Prompt: target.Prompt, Complete: verify.CodexComplete}
+	data := struct {
+		Prompt, Earlier, Complete string
+		Rebuttals                 []sched.Disposition
+	}{Prompt: target.Prompt, Complete: verify.CodexComplete}
+	for _, d := range rebuttals[:min(len(rebuttals), len(earlier), 20)] {
+		d.Finding, d.Path, d.Evidence = text.Clip(d.Finding, 20), text.Clip(d.Path, 200), text.Clip(d.Evidence, 1<<10)
+		data.Rebuttals = append(data.Rebuttals, d)
+	}
 	if len(earlier) > 0 {
 		data.Earlier = text.Clip(listed, 16<<10) // guidance travels as an argument
 	}
