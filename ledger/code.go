@@ -73,7 +73,6 @@ const (
 	TargetConflict  Code = "target_conflict" // and they conflict with the run's work
 	OverBudget      Code = "budget"
 	Unapproved      Code = "approval"
-	Declined        Code = "declined" // the worker rebutted every finding, and changed nothing
 	After           Code = "after"
 	PathHeld        Code = "path_held"
 	CrewFull        Code = "crew_full"

@@ -60,7 +60,12 @@ func declinesAll(t *ledger.Ticket) bool {
 
 // decline ends such a ticket. There is no diff to check, so the workflow that made it has a reviewer judge the rebuttals.
 func (c *core) decline(t *ledger.Ticket) {
-	why := ledger.Reason{Code: ledger.Declined, Text: "its worker declined every finding with evidence, so the next review decides"}
+	why := ledger.Reason{Code: ledger.EmptyDiff, Text: "its worker declined every finding with evidence, so the next review decides"}
 	c.end(t, why, false)
 	c.move(t, ledger.Cancelled, why)
+}
+
+// WasDeclined reports whether a ticket ended in that way.
+func WasDeclined(t *ledger.Ticket) bool {
+	return t.State == ledger.Cancelled && t.Reason.Code == ledger.EmptyDiff
 }

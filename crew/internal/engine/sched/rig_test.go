@@ -277,7 +277,7 @@ func (r *rig) write(j *ledger.Job, o options, res *ledger.Result) {
 	if carried := r.commits[j.Commit]; carried != nil {
 		snapshot.writers = slices.Clone(carried.writers)
 	}
-	if res.Wrote = len(paths) > 0; res.Wrote {
+	if res.Wrote = len(paths) > 0 && !o.has("idle"); res.Wrote {
 		snapshot.writers = append(snapshot.writers, j.Last().Seat.Agent)
 	}
 	res.Snapshot, res.Changes = r.newCommit("snap", snapshot), snapshot.changes

@@ -128,7 +128,7 @@ func (s *shipment) settle() error {
 	t, head := run.Ticket(id), s.First
 	steer := fmt.Sprintf("Steer it with foreman tell or retry, then give the command again; foreman show %s has the evidence.", id)
 	switch {
-	case t.Reason.Code == ledger.Declined: // the final review decides
+	case sched.WasDeclined(t): // the final review decides
 	case t.State != ledger.Integrated || t.Reverting:
 		return incomplete(correctionFailed, steer, "%s is %s: %s", id, t.State, t.Reason.Text)
 	default:

@@ -105,7 +105,7 @@ func await(f *flow.Flow, id string, target Target) (after fixed, err error) {
 	if err != nil {
 		return after, err
 	}
-	if after.Declined = sched.Rebuttals(t, t.Last()); t.Reason.Code == ledger.Declined {
+	if after.Declined = sched.Rebuttals(t, t.Last()); sched.WasDeclined(t) {
 		after.Target = target // nothing has changed
 		return after, nil
 	}
