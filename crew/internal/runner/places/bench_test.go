@@ -37,7 +37,7 @@ func (t tapped) Command(ctx context.Context, b remote.Box, terminal bool, argv .
 	return exec.CommandContext(ctx, "sh", append([]string{"-c", `tee -a "$0" | "$@"`, t.file}, t.Backend.Command(ctx, b, terminal, argv...).Args...)...)
 }
 
-func check(b *testing.B, err error) {
+func check(b testing.TB, err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)

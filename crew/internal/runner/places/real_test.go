@@ -3,8 +3,10 @@
 package places_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/foreman/foreman/crew/internal/repo/gittest"
@@ -34,3 +36,24 @@ func open(r *gittest.Repo) runner.Runner {
 func TestPodmanConformance(t *testing.T) { runnertest.Run(t, podman, open) }
 
 func TestKubernetesConformance(t *testing.T) { runnertest.Run(t, cluster, open) }
+
+// A process that has left its step's group and dropped its mark still ends with the lease. The box lives on.
+func TestPodmanEscapedProcess(t *testing.T) {
+	repo, ctx := gittest.New(t), t.Context()
+	pool := open(repo)
+	run := func(owner, script string) string {
+		claim, step := runner.Claim{Owner: owner, Place: podman}, runner.Step(t.TempDir())
+		w, err := pool.Acquire(ctx, claim, runner.Work, "")
+		check(t, err)
+		check(t, w.Reset(ctx, runner.State{Head: repo.Head()}))
+		_, err = w.Run(ctx, step, agent(script))
+		check(t, errors.Join(err, pool.Release(ctx, claim)))
+		return step.Tail(1000)
+	}
+	const look = "hostname; grep -la 'slee[p].600' /proc/[0-9]*/cmdline | wc -l"
+	before := run("first", `env -i /bin/setsid /bin/sh -c ': >up; sleep $((60*10)); :' & until [ -e up ]; do sleep 0.1; done; sleep 1;`+look)
+	if after := run("second", look); !strings.HasSuffix(before, "\n1\n") || after != strings.TrimSuffix(before, "1\n")+"0\n" {
+		t.Errorf("the box and its count of escaped processes were %q, and then %q", before, after)
+	}
+	check(t, pool.Trim(ctx, 0))
+}

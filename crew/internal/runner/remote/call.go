@@ -67,7 +67,8 @@ func (w *workspace) persist(ctx context.Context, f func() error) error {
 		}
 		if tries >= quickTries {
 			why := "its workspace is out of reach: " + err.Error()
-			if w.wait == nil || waited > leasedLife || w.wait.Stop.Err() != nil && waited > askLimit {
+			if w.wait == nil || w.gaveUp.Load() || waited > leasedLife || w.wait.Stop.Err() != nil && waited > askLimit {
+				w.gaveUp.Store(true)
 				return &runner.NoWorkspace{Why: why}
 			}
 			w.tell(why)

@@ -7,5 +7,5 @@ while :; do
 	sleep 15 &
 	wait
 	limit=$(cat "$1" 2>/dev/null)
-	[ "$(date +%s)" -lt "${limit:-$first}" ] || exit 0
+	if [ "$(date +%s)" -ge "${limit:-$first}" ]; then exit 0; fi
 done

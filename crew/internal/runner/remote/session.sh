@@ -43,11 +43,14 @@ keep() { echo $(($(date +%s) + $1)) >"$root/limit.$$" && mv "$root/limit.$$" "$r
 
 # vacate removes all that an owner had, except the project's files.
 vacate() {
-	# In a container, what escaped from a step has become the keeper's child.
+	# In a container, what is left of a step has become a child of the keeper, in another session than the keeper's own.
 	if grep -qs "$root/limit" /proc/1/cmdline; then
-		for pid in $(grep -ls '^PPid:.1$' /proc/[0-9]*/status | tr -cs 0-9 ' '); do
-			kill -s KILL -- "-$pid" || kill -s KILL "$pid" || :
-		done 2>/dev/null
+		for _ in 1 2 3 4 5 6 7 8; do # a generation each time
+			left=$(grep -lsE '\) [^Z] 1 [0-9]+ ([2-9]|1[0-9])' /proc/[0-9]*/stat | tr -cs 0-9 ' ')
+			[ -n "$left" ] || break
+			kill -s KILL $left 2>/dev/null || :
+			sleep 0.05
+		done
 	fi
 	remove "$root/steps" "$root/tmp" "$root"/index.*
 }

@@ -54,7 +54,7 @@ func (w *workspace) replace(ctx context.Context, rec record) error {
 
 // outOfReach takes any error of a backend for one that may pass, unless it is a refusal.
 func outOfReach(err error) error {
-	if _, refused := errors.AsType[*runner.NoWorkspace](err); err == nil || refused {
+	if _, refused := errors.AsType[*runner.NoWorkspace](err); err == nil || refused || evicted(err) {
 		return err
 	}
 	return broken{err}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/runner"
@@ -17,6 +18,8 @@ type workspace struct {
 	pool  *Pool
 	lease runner.Lease
 	wait  *runner.Wait // nil if the owner will not wait
+
+	gaveUp atomic.Bool // so that the calls which follow do not each wait again
 
 	mu   sync.Mutex
 	told string

@@ -34,6 +34,8 @@ func (c Cluster) Start(ctx context.Context, b remote.Box, blocked func(string)) 
 			limit.Reset(launchLimit)
 			name = p.Metadata.Name
 			switch cause, final := p.blocked(); {
+			case p.Metadata.DeletionTimestamp != "":
+				return "", &runner.Evicted{Why: p.ended()}
 			case p.ended() != "":
 				return "", &runner.NoWorkspace{Why: p.ended()}
 			case p.running():
