@@ -325,6 +325,25 @@ func TestKubernetesClaude(t *testing.T) {
 	r.holds("the journal", r.journal(), "!"+ms.ClaudeKey, `!"rebuilt":true`)
 }
 
+// The real Codex CLI works and verifies in a container, where its own sandbox cannot run.
+func TestPodmanCodex(t *testing.T) {
+	t.Parallel()
+	verifier := ms.NewScript(ms.Run("cat sum.go"), ms.Say("PASS"))
+	r := newPlaceRig(t, "container", "image: localhost/codex:1\n"+quickGate+"env: {OPENAI_API_KEY: $OPENAI_API_KEY}\n",
+		ms.ByMarker(map[string]*ms.Script{workerMark: ms.NewScript(ms.Run("echo made-by-$(id -u) >sum.go"), ms.Say("DONE")), verifierMark: verifier}))
+	settings := strings.ReplaceAll(r.Sh(r.Home, "cat .codex/config.toml"), r.server.URL, r.serveOnNode())
+	r.Write("image/settings.toml", settings)
+	r.Write("image/usr/bin/codex", "#!/bin/sh\nmkdir -p ~/.codex && cp -n /settings.toml ~/.codex/config.toml\nexec /codex \"$@\"\n")
+	r.Sh(r.Home, "cp -a "+os.Getenv("PLACE")+"/root/. image && cp $(find "+os.Getenv("FOREMAN_TEST_CLIS")+"/@openai -type f -name codex) image/ && chmod -R a+rX image && "+
+		"chmod 755 image/usr/bin/codex && tar -C image -cf - . | podman import --quiet --change 'USER 1234' --change 'ENV PATH=/usr/bin:/bin' - localhost/codex:1")
+
+	out, _ := r.foreman(0, "doctor", "--yes", "--consent", "codex")
+	r.holds("doctor", out, "workhorse: codex", "!claude", "!sandbox does not work")
+	r.foreman(0, "run", "--yes", r.sumTicketFile())
+	r.holds("the work", r.delivers(1), "made-by-1234")
+	r.holds("what the verifier's command printed", verifier.Last().Results[0], "made-by-1234")
+}
+
 // serveOnNode returns an address at which pods reach the scripted model.
 func (r *placeRig) serveOnNode() string {
 	listener, err := net.Listen("tcp", "192.0.2.1:0")
