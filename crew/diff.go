@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
@@ -109,6 +110,22 @@ func (c *Crew) Diff(ctx context.Context, w io.Writer, r Range) error {
 		return nil
 	}
 	return c.site.Repo.Diff(ctx, w, r.From, r.To)
+}
+
+// DiffIgnoringSpace is Diff without the lines in which only whitespace changed.
+func (c *Crew) DiffIgnoringSpace(ctx context.Context, w io.Writer, r Range) error {
+	if r.From == r.To {
+		return nil
+	}
+	return c.site.Repo.DiffIgnoringSpace(ctx, w, r.From, r.To)
+}
+
+// File returns a file as it is at the end of a range. If it is not there, the error is fs.ErrNotExist.
+func (c *Crew) File(ctx context.Context, r Range, path string) ([]byte, error) {
+	if r.To == "" {
+		return nil, fs.ErrNotExist
+	}
+	return c.site.Repo.Show(ctx, r.To, path)
 }
 
 // Changes lists the files of a range.

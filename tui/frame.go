@@ -73,7 +73,7 @@ func (m *model) arrange() {
 	m.frame = f
 	if f.pane.h > 0 {
 		m.text.SetSize(f.pane.w-2, f.pane.h-2)
-		m.review.SetSize(f.pane.w-2, f.pane.h-2)
+		m.fitDiff()
 	}
 	for _, d := range m.dialogs {
 		d.arrange(m)
@@ -87,7 +87,7 @@ func (m *model) View() string {
 		return strings.Join(theme.Wrap(board.Join("\n", text.Line(m.options.Banner), words), m.width), "\n")
 	}
 	body := m.drawBody()
-	if d := m.dialog(); d != nil && d.scope() != searching {
+	if d := m.dialog(); d != nil && d.scope() != searching && m.docked() == nil {
 		body = m.overlay(body, d.draw(m))
 	}
 	m.drawNotice(body)

@@ -126,8 +126,13 @@ func (m *model) back() {
 		if d.scope() == searching {
 			m.find("")
 		}
+	case m.tab == diffTab && m.review.Selecting():
+		m.review.endSelection()
 	case m.query != "":
 		m.endSearch()
+	case m.review.sheet != nil && m.inPane && !m.tab.ofRun():
+		m.inPane = false
+		m.openLanding()
 	case m.tab.ofRun():
 		m.tab, m.inPane = m.rowTab, false
 	case m.review.mode == wholeRun:

@@ -11,7 +11,6 @@ import (
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/diffview"
-	"github.com/foreman/foreman/tui/internal/pane"
 )
 
 // scope is a set of places where a key has its meaning.
@@ -174,9 +173,17 @@ func diffKeys() []binding {
 		jump("hunk", (*diffview.View).NextHunk, "]", "[").footer(22, "hunk").when(reading),
 		jump("file", (*diffview.View).NextFile, "}", "{").footer(23, "file").when(reading),
 		jump("finding or comment", (*diffview.View).NextNote, ")", "("),
-		view(" ", "mark the file as seen, until it changes", (*model).toggleSeen).footer(24, "seen").when(reading),
-		on(onScreen, "c", "comment on the line, or change its comment; an empty one is removed", (*model).comment).
+		view(" ", "mark the file as seen and fold it, until it changes", (*model).toggleSeen).footer(24, "seen").when(reading),
+		on(onScreen, "c", "comment on the line or the selection, or change its comment; an empty one is removed", (*model).comment).
 			unless(shown, (*model).whyNoComment).footer(20, "comment").when(reading),
+		view("v", "start a selection of lines, or drop it", (*model).toggleSelect).footer(26, "select").when(reading),
+		view("y", "copy the selection or the line", (*model).copySelection).footer(21, "copy").when(func(m *model) bool { return m.review.Selecting() }),
+		on(inPane, "enter", "fold or unfold the file", func(m *model) { m.review.ToggleFold() }).
+			unless(only(func(m *model) bool { return m.tab == diffTab }, silent)).footer(25, "fold"),
+		view("m", "show ten more lines above and below the hunk", func(m *model) { m.showMore(false) }).footer(25, "more").when(reading),
+		view("M", "show the whole file, or only its hunks", func(m *model) { m.showMore(true) }),
+		on(onScreen, "E", "open a copy of the file in $EDITOR, at the line", (*model).openInEditor).unless(shown, (*model).whyNoEditor).footer(27, "editor").when(reading),
+		view("I", "ignore changes of whitespace, or show them", func(m *model) { m.review.ignoreSpace = !m.review.ignoreSpace }),
 		on(onScreen, "C", "send the comments as one fix attempt", (*model).sendComments).
 			unless(only(func(m *model) bool { return len(m.unsent()) > 0 }, "there is no comment to send; c writes one on a line of the diff")).footer(8, "send comments"),
 		on(onScreen, "i", "only what changed since the last attempt", func(m *model) { m.toggleDiffMode(sinceLast) }).
@@ -269,9 +276,11 @@ func sheetKeys() []binding {
 			when(func(m *model) bool { return len(m.fanout().sheet.Problems) > 0 }),
 	), group("On the landing sheet",
 		on(landingRun, "y", "land", (*model).land).unless((*model).whyNoLanding).footer(1, "land"),
-		on(landingRun, "s", "squash into one commit, or not", func(m *model) { d := m.landing(); d.squash, d.paper = !d.squash, pane.Paper{} }).footer(2, "squash"),
-		on(landingRun, "o", "only the selected ticket and what it comes after, or all again", (*model).landOnlySelected).
-			unless((*model).whyNotOnlySelected).footer(3, "only selected"),
+		on(landingRun, "enter", "read the ticket's diff; esc comes back", (*model).readFromLanding).unless((*model).whyNoLandingTicket).footer(2, "open"),
+		on(landingRun, " ", "leave the ticket out, or put it back", (*model).toggleLanding).unless((*model).whyNoLandingTicket).footer(3, "leave out"),
+		on(landingRun, "s", "squash into one commit, or not", func(m *model) { m.landing().Squash = !m.landing().Squash }).footer(4, "squash"),
+		on(landingRun, "o", "only this ticket and what it comes after, or all again", (*model).landOnlySelected).
+			unless((*model).whyNoLandingTicket).footer(5, "only this"),
 	), group("In a menu or a text box",
 		on(choosing, "enter", "pick the choice, or send the text", func(m *model) { d := m.dialog().(*menu); d.pick(m, d.cursor) }).footer(1, "pick"),
 		on(writing|searching, "enter", "", func(m *model) { m.dialog().(editor).enter(m) }).footer(1, "done"),

@@ -26,7 +26,9 @@ import (
 type reader interface {
 	Transcript(ctx context.Context, run *ledger.Run, jobs []*ledger.Job, show func([]feed.Chunk)) error
 	Output(run *ledger.Run, step string) feed.Chunk
-	Diff(ctx context.Context, of crew.DiffOf, have *crew.Range, opening func(*diffview.Diff)) (*diffview.Diff, crew.Range, error)
+	Diff(ctx context.Context, of feed.DiffOf, have *crew.Range, opening func(*diffview.Diff)) (*diffview.Diff, crew.Range, error)
+	File(ctx context.Context, ends crew.Range, path string) ([]byte, error)
+	Landing(ctx context.Context, ids []string) (*crew.Landing, error)
 }
 
 type model struct {
@@ -75,7 +77,7 @@ type model struct {
 	quitting      bool     // as soon as they have ended
 	toInbox       bool     // in place of quitting
 
-	slots    struct{ run, text, diff, sheet slot }
+	slots    struct{ run, text, diff, files, sheet slot }
 	ticking  bool
 	commands []tea.Cmd
 }
@@ -130,6 +132,7 @@ func (m *model) catchUp() tea.Cmd {
 	m.arrange()
 	m.loadText()
 	m.loadDiff()
+	m.loadFiles()
 	m.tick()
 	commands := m.commands
 	m.commands = nil
@@ -213,6 +216,7 @@ func (m *model) remember(apply func(*memory.Run)) {
 
 // keepPlace remembers the selection as the user leaves the run.
 func (m *model) keepPlace() {
+	m.keepBookmark()
 	if row, pane := m.row().Key, int(m.tab); m.view.Run != nil {
 		m.remember(func(r *memory.Run) { r.Row, r.Pane = row, pane })
 	}

@@ -23,6 +23,7 @@ type prompt struct {
 	value        string // what it opens with, if there is no draft
 	short        bool   // a word or two
 	mayBeEmpty   bool
+	docked       bool // at the foot of the diff, and not over it
 	submit       func(m *model, words string, done func(*model))
 
 	input textarea.Model
@@ -65,6 +66,9 @@ func (d *prompt) arrange(m *model) {
 	p, height := m.paper(96), 5
 	if d.short {
 		height = 1
+	}
+	if d == m.docked() {
+		p.Width, height = m.frame.pane.w-4, dockedLines
 	}
 	if d.text.paper != p {
 		d.input.SetWidth(p.Width - 4)

@@ -13,6 +13,7 @@ import (
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/diffview"
+	"github.com/foreman/foreman/tui/internal/feed"
 	"github.com/foreman/foreman/tui/internal/memory"
 	"github.com/foreman/foreman/tui/internal/pane"
 	"github.com/foreman/foreman/tui/internal/theme"
@@ -31,13 +32,19 @@ const (
 // review is the diff pane.
 type review struct {
 	*diffview.View
-	mode    diffMode
-	subject string
-	ends    *crew.Range // of the diff shown; nil until one has loaded
-	partial bool        // only its opening is here yet
-	empty   bool
-	err     error
-	noted   int // the view that its notes and marks were last set from
+	mode        diffMode
+	ignoreSpace bool
+	sheet       *landing // the one that the user left to read a ticket
+
+	run, name string // of the diff shown, and so of its bookmark
+	subject   string
+	authors   authors
+	spaceless bool        // the diff shown ignores whitespace
+	ends      *crew.Range // of the diff shown; nil until one has loaded
+	partial   bool        // only its opening is here yet
+	empty     bool
+	err       error
+	noted     int // the view that its notes and marks were last set from
 }
 
 func (m *model) toggleDiffMode(mode diffMode) {
@@ -48,12 +55,22 @@ func (m *model) toggleDiffMode(mode diffMode) {
 	m.review.mode, m.inPane = mode, m.inPane || mode == wholeRun // on the board, j would leave it
 }
 
-// seenKey names the diff's marks in the memory.
-func (m *model) seenKey() string {
-	if m.review.mode == wholeRun {
-		return "run.diff"
+// keepBookmark remembers the reader's place in the diff that they are leaving.
+func (m *model) keepBookmark() {
+	r := &m.review
+	if r.ends == nil || r.run != m.runID() {
+		return
 	}
-	return m.row().Key
+	name, b := r.name, r.Bookmark()
+	if _, had := m.memory.Places[name]; had || b.Path != "" || len(b.Opened)+len(b.Folds) > 0 {
+		m.remember(func(r *memory.Run) { r.Places[name] = b })
+	}
+}
+
+func (r *review) endSelection() {
+	if r.Selecting() {
+		r.ToggleSelect()
+	}
 }
 
 func (m *model) loadDiff() {
@@ -69,10 +86,13 @@ func (m *model) loadDiff() {
 	if r.mode == wholeRun && run != nil {
 		of, version = crew.DiffOf{}, run.Tip
 	}
-	subject := fmt.Sprint(m.runID(), m.seenKey(), of)
+	name := fmt.Sprintf("%s/%d/%d", of.ID, of.Attempt, r.mode)
+	subject := m.runID() + "/" + name
 	if subject != r.subject {
-		*r = review{View: r.View, mode: r.mode, subject: subject}
+		m.keepBookmark()
+		*r = review{View: r.View, mode: r.mode, ignoreSpace: r.ignoreSpace, sheet: r.sheet, run: m.runID(), name: name, subject: subject}
 		r.SetDiff(diffview.Parse(nil))
+		r.Restore(diffview.Bookmark{})
 	}
 	if r.noted != m.views {
 		m.annotate()
@@ -82,27 +102,34 @@ func (m *model) loadDiff() {
 		r.ends, r.empty = &crew.Range{}, true
 		return
 	}
-	if !m.slots.diff.due(subject, version) {
+	if !m.slots.diff.due(fmt.Sprint(subject, r.ignoreSpace), version) {
 		return
 	}
-	read, have := m.reader, r.ends
+	read, have, by, ask := m.reader, r.ends, m.authors(), feed.DiffOf{DiffOf: of, IgnoreSpace: r.ignoreSpace}
+	if have != nil && r.spaceless != r.ignoreSpace {
+		have = &crew.Range{From: "another diff"}
+	}
 	m.load(&m.slots.diff, func(ctx context.Context, post poster) {
-		diff, ends, err := read.Diff(ctx, of, have, func(opening *diffview.Diff) {
+		diff, ends, err := read.Diff(ctx, ask, have, func(opening *diffview.Diff) {
 			post(func(*model) {
 				r.partial = true
 				r.SetDiff(opening)
 				r.Top()
 			})
 		})
-		post(func(*model) {
+		post(func(m *model) {
 			r.err = err
 			if diff != nil {
 				files, _, _ := diff.Size()
-				r.ends, r.empty = &ends, files == 0
+				r.ends, r.empty, r.spaceless = &ends, files == 0, ask.IgnoreSpace
 				r.SetDiff(diff)
-				if have == nil && !r.partial {
-					r.Top()
-				}
+			}
+			if err == nil {
+				r.authors = by
+				m.annotate()
+			}
+			if diff != nil && have == nil && (!r.partial || r.Bookmark().Path == "") {
+				r.Restore(m.memory.Places[name])
 			}
 			r.partial = false
 		})
@@ -149,12 +176,17 @@ func (m *model) annotate() {
 			}
 			for _, f := range a.ResultOf(ledger.StageCommit).Flags {
 				notes = append(notes, diffview.Note{
-					Kind: diffview.Remark, Path: f.Path, Line: f.Line, Label: "flagged", Text: strings.ReplaceAll(string(f.Kind), "_", " "),
+					Kind: diffview.Remark, Path: f.Path, Line: f.Line, Old: f.Removed(), Label: "flagged",
+					Text: strings.ReplaceAll(string(f.Kind), "_", " "),
 				})
 			}
 		}
 		for i, c := range m.memory.Comments[t.ID] {
-			notes = append(notes, diffview.Note{ID: t.ID + "/" + strconv.Itoa(i), Path: c.Path, Line: c.Line, Old: c.Old, Text: c.Text})
+			note := diffview.Note{ID: t.ID + "/" + strconv.Itoa(i), Path: c.Path, Line: c.Line, Old: c.Old, Text: c.Text}
+			if c.From > 0 {
+				note.Label = fmt.Sprintf("lines %d-%d", c.From, c.Line)
+			}
+			notes = append(notes, note)
 		}
 	}
 	if row.Flow != nil && r.mode != wholeRun {
@@ -162,7 +194,10 @@ func (m *model) annotate() {
 	}
 	r.SetNotes(notes)
 	r.SetUntested(untested)
-	r.SetSeen(m.memory.Seen[m.seenKey()])
+	if r.SetOwners(nil); r.mode == wholeRun {
+		r.SetOwners(r.authors.tickets)
+	}
+	m.showSeen()
 	r.noted = m.views
 }
 
@@ -171,6 +206,12 @@ func (m *model) drawDiff() (lines []string, status string) {
 	status = [...]string{sinceLast: "since the last attempt", wholeRun: "the whole run"}[r.mode]
 	if j := m.row().Running(); j != nil && j.Call != nil && j.Call.Write && r.mode != wholeRun && m.attempt == 0 {
 		status = board.Join(" · ", "live", status)
+	}
+	if r.spaceless {
+		status = board.Join(" · ", status, "whitespace ignored")
+	}
+	if d := m.docked(); d != nil {
+		return append(r.Lines(), d.draw(m)...), board.Join(" · ", status, r.Status())
 	}
 	switch {
 	case r.err != nil:
@@ -183,12 +224,6 @@ func (m *model) drawDiff() (lines []string, status string) {
 		return paper.Words(theme.Muted, "No changes.").Lines, status
 	}
 	return r.Lines(), board.Join(" · ", status, r.Status())
-}
-
-func (m *model) toggleSeen() {
-	m.review.ToggleSeen()
-	key, marks := m.seenKey(), m.review.Seen()
-	m.remember(func(r *memory.Run) { r.Seen[key] = marks })
 }
 
 // owner returns the ticket that answers for a path of the diff: in the whole run's, the last to change it.
@@ -206,7 +241,7 @@ func (m *model) owner(path string) *ledger.Ticket {
 }
 
 func (m *model) whyNoComment() string {
-	switch place := m.review.Place(); {
+	switch place := m.review.commented(); {
 	case place.Path == "":
 		return "there is no line here to comment on"
 	case m.owner(place.Path) == nil || m.owner(place.Path).State == ledger.Landed:
@@ -215,20 +250,36 @@ func (m *model) whyNoComment() string {
 	return ""
 }
 
-// comment writes the comment on the cursor's line, or changes the one that is there.
-func (m *model) comment() {
-	place := m.review.Place()
-	id, run := m.owner(place.Path).ID, m.runID()
+// maxQuote is how many lines of a range go with its comment.
+const maxQuote = 40
+
+// commented returns the place that a comment would be on now: the selection, or else the cursor's.
+func (r *review) commented() memory.Comment {
+	place := r.Place()
 	c := memory.Comment{Path: place.Path, Line: place.Line, Old: place.Old, Quote: place.Text}
-	same := func(o memory.Comment) bool { return o.Path == c.Path && o.Line == c.Line && o.Old == c.Old }
-	if place.Note != nil && place.Note.Kind == diffview.Comment {
-		c.Path, c.Line, c.Old = place.Note.Path, place.Note.Line, place.Note.Old
+	if s := r.Selection(); r.Selecting() && len(s.Lines) > 0 {
+		c = memory.Comment{Path: s.Path, Line: s.Last, Old: s.Old, Quote: text.Clip(strings.Join(s.Lines[:min(len(s.Lines), maxQuote)], "\n"), 8<<10)}
+		if s.First < s.Last {
+			c.From = s.First
+		}
+	} else if n := place.Note; n != nil && n.Kind == diffview.Comment {
+		c.Path, c.Line, c.Old = n.Path, n.Line, n.Old
 	}
-	if i := slices.IndexFunc(m.memory.Comments[id], same); i >= 0 {
+	return c
+}
+
+// comment writes the comment on the selection or the cursor's line, or changes the one that is there.
+func (m *model) comment() {
+	c := m.review.commented()
+	id, run := m.owner(c.Path).ID, m.runID()
+	same := func(o memory.Comment) bool { return o.Path == c.Path && o.Line == c.Line && o.Old == c.Old }
+	if i := slices.IndexFunc(m.memory.Comments[id], same); i >= 0 && m.review.Selecting() {
+		c.Text = m.memory.Comments[id][i].Text
+	} else if i >= 0 {
 		c = m.memory.Comments[id][i]
 	}
 	m.inPane = true
-	m.prompt(&prompt{title: "Comment on " + commentPlace(c), about: strings.TrimSpace(c.Quote), value: c.Text, mayBeEmpty: true, submit: func(m *model, words string, done func(*model)) {
+	m.prompt(&prompt{title: "Comment on " + commentPlace(c), docked: true, value: c.Text, mayBeEmpty: true, submit: func(m *model, words string, done func(*model)) {
 		c.Text = words
 		if m.runID() != run {
 			m.remark("the run has changed, so the comment has nowhere to go")
@@ -240,14 +291,38 @@ func (m *model) comment() {
 				r.Comments[id] = append(r.Comments[id], c)
 			}
 		})
+		m.review.endSelection()
 		m.annotate()
 		done(m)
 	}})
 }
 
+// docked returns the comment box, if it is open. It takes the foot of the diff pane, so that it covers no code.
+func (m *model) docked() *prompt {
+	if d, ok := m.dialog().(*prompt); ok && d.docked && m.tab == diffTab && m.frame.pane.h > 0 {
+		return d
+	}
+	return nil
+}
+
+// dockedLines is how many lines the comment box has for text.
+const dockedLines = 3
+
+// fitDiff sizes the diff to what the pane has left for it.
+func (m *model) fitDiff() {
+	h := m.frame.pane.h - 2
+	if m.docked() != nil {
+		h -= dockedLines + 2
+	}
+	m.review.SetSize(m.frame.pane.w-2, h)
+}
+
 func commentPlace(c memory.Comment) string {
 	if c.Line == 0 {
 		return text.Line(c.Path)
+	}
+	if c.From > 0 {
+		return fmt.Sprintf("%s:%d-%d", text.Line(c.Path), c.From, c.Line)
 	}
 	return fmt.Sprintf("%s:%d", text.Line(c.Path), c.Line)
 }
@@ -272,7 +347,9 @@ func commentsMessage(comments []memory.Comment) string {
 		if c.Old {
 			b.WriteString(" (a removed line, numbered as in the old file)")
 		}
-		if quote := strings.TrimSpace(c.Quote); quote != "" {
+		if c.From > 0 {
+			b.WriteString("\n> " + strings.ReplaceAll(c.Quote, "\n", "\n> "))
+		} else if quote := strings.TrimSpace(c.Quote); quote != "" {
 			b.WriteString("\n> " + quote)
 		}
 		b.WriteString("\n" + c.Text)

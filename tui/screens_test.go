@@ -47,10 +47,7 @@ var scenes = []struct {
 	{name: "quitting", keys: "q"},
 	{name: "a key that does nothing", keys: "Gx"},
 	{name: "fan-out", keys: "o", prepare: func(s *story, st *stage) { st.open(&fanout{sheet: s.sheet()}) }},
-	{name: "landing", prepare: func(s *story, st *stage) {
-		commits := []crew.Commit{{ID: "9f8e7d6c", Subject: "Refuse clashing bookings" + s.taint, Ticket: s.run.Ticket("T1")}}
-		st.open(&landing{plan: &crew.Landing{Run: s.run, Commits: commits, LeftBehind: s.run.Tickets[1:], TargetMoved: true}, notes: st.view.Notes()})
-	}},
+	{name: "landing", keys: "L"},
 	{name: "welcome", prepare: func(_ *story, st *stage) {
 		st.show(preparedView{view: &crew.View{Branch: "main", Repo: &ledger.Repo{}}})
 	}},

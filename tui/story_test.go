@@ -195,7 +195,7 @@ func (s *story) Output(*ledger.Run, string) feed.Chunk {
 	return feed.Chunk{New: []ledger.Activity{{Kind: ledger.Printed, Text: "ok  rooms/store  0.2s" + s.taint}}}
 }
 
-func (s *story) Diff(_ context.Context, of crew.DiffOf, _ *crew.Range, _ func(*diffview.Diff)) (*diffview.Diff, crew.Range, error) {
+func (s *story) Diff(_ context.Context, of feed.DiffOf, _ *crew.Range, _ func(*diffview.Diff)) (*diffview.Diff, crew.Range, error) {
 	return diffview.Parse([]byte(cmp.Or(s.diffs[of.ID], s.diff))), crew.Range{}, nil
 }
 

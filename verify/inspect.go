@@ -31,6 +31,11 @@ type Flag struct {
 	Text string   `json:"text,omitempty"`
 }
 
+// Removed reports whether the flag is on a line that the change removes.
+func (f Flag) Removed() bool {
+	return f.Line > 0 && (f.Kind == deletedTest || f.Kind == removedAssertion || f.Kind == changedGate && strings.HasPrefix(f.Text, "-"))
+}
+
 // Flags are bounded by kind, so that a flood of one cannot hide another, and by
 // file within a kind for the same reason.
 const (

@@ -39,7 +39,9 @@ type file struct {
 	key              string // stands for the whole of this file's change
 	status           byte   // git's letter: A, C, D, M or R
 	binary           bool
-	first, end       int // its lines
+	generated        bool // as far as its name and its hunks say
+	to               int  // where its text ends
+	first, end       int  // its lines
 	added, removed   int
 	lf, crlf         int // lines of code by their ending
 }
@@ -51,6 +53,7 @@ type Diff struct {
 	text           string
 	lines          []line
 	files          []file
+	byPath         map[string]int
 	added, removed int
 	digits         int // in the highest line number
 }
@@ -59,7 +62,7 @@ type Diff struct {
 // takes time in proportion to data, so call it off the UI goroutine. It cannot
 // fail: a reviewer is shown whatever it does not understand.
 func Parse(data []byte) *Diff {
-	d := &Diff{text: string(data)}
+	d := &Diff{text: string(data), byPath: map[string]int{}}
 	d.lines = make([]line, 0, strings.Count(d.text, "\n")+2)
 	p := parser{Diff: d}
 	for from := 0; from < len(d.text); {
@@ -75,7 +78,8 @@ func Parse(data []byte) *Diff {
 			end = d.lines[f.end].from
 		}
 		sum := sha256.Sum256(data[d.lines[f.first].from:end])
-		f.key = hex.EncodeToString(sum[:16])
+		f.key, f.to, f.generated = hex.EncodeToString(sum[:16]), end, d.isGenerated(f, nil)
+		d.byPath[f.path] = i
 		d.added += f.added
 		d.removed += f.removed
 	}
@@ -98,6 +102,14 @@ func (d *Diff) source(i int) string {
 }
 
 func (d *Diff) fileOf(i int) *file { return &d.files[d.lines[i].file] }
+
+// file returns the file with that path, or nil.
+func (d *Diff) file(path string) *file {
+	if i, ok := d.byPath[path]; ok {
+		return &d.files[i]
+	}
+	return nil
+}
 
 type parser struct {
 	*Diff

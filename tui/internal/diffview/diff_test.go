@@ -82,7 +82,9 @@ func TestAnyDiffAnyKeys(t *testing.T) {
 		v.SetOutside(func(path string) bool { return len(path)%2 == 0 })
 		dir := func() int { return r.IntN(2)*2 - 1 }
 		acts := []func(){
-			v.Top, v.Bottom, v.ToggleSplit, v.ToggleWrap, v.ToggleList, v.ToggleSeen, v.SwitchSide,
+			v.Top, v.Bottom, v.ToggleSplit, v.ToggleWrap, v.ToggleList, v.SwitchSide, v.ToggleFold,
+			func() { v.ToggleSeen() }, func() { v.Expand() }, func() { v.ToggleWhole() }, func() { v.ToggleSelect() },
+			func() { v.Selection() }, func() { v.Restore(v.Bookmark()) }, func() { supply(v, damaged()) },
 			func() { v.Move(dir()) }, func() { v.Move(9 * dir()) }, func() { v.Page(dir()) }, func() { v.HalfPage(dir()) },
 			func() { v.Pan(7 * dir()) }, func() { v.NextHunk(dir()) }, func() { v.NextFile(dir()) },
 			func() { v.NextNote(dir()) }, func() { v.NextMatch(dir()) }, func() { v.Search(scraps[r.IntN(len(scraps))]) },
@@ -98,7 +100,7 @@ func TestAnyDiffAnyKeys(t *testing.T) {
 			width int
 		}
 		checked := map[drawn]bool{}
-		for range 30 {
+		for range 40 {
 			act := r.IntN(len(acts))
 			acts[act]()
 			lines := v.Lines()

@@ -23,6 +23,9 @@ func (v *View) Lines() []string {
 	case len(v.rows) == 0:
 		return theme.Block([]string{"", t.Paint(theme.Muted, "  No changes.")}, v.width, v.height)
 	}
+	if v.marked = nil; v.Selecting() {
+		v.marked, _ = v.selected()
+	}
 	body := v.drawBody()
 	switch {
 	case l.x > 0:
@@ -44,7 +47,7 @@ func (v *View) Status() string {
 	if len(d.files) == 0 {
 		return ""
 	}
-	var match, column, seen, untested string
+	var selected, match, column, seen, untested string
 	switch at, on := slices.BinarySearch(v.search.lines, v.cursorLine()); {
 	case v.search.query == "":
 	case on:
@@ -54,12 +57,16 @@ func (v *View) Status() string {
 	default:
 		match = fmt.Sprintf("match -/%d", len(v.search.lines))
 	}
+	if v.Selecting() {
+		lines, _ := v.selected()
+		selected = fmt.Sprintf("%d selected", len(lines))
+	}
 	if v.left > 0 {
 		column = fmt.Sprintf("column %d", v.left+1)
 	}
 	n := 0
 	for i := range d.files {
-		if v.seen[d.files[i].key] {
+		if v.seen[d.files[i].path] {
 			n++
 		}
 	}
@@ -70,7 +77,7 @@ func (v *View) Status() string {
 		untested = untestedMark + " no test ran it"
 	}
 	files := fmt.Sprintf("file %d/%d", max(v.currentFile(), 0)+1, len(d.files))
-	return joinDots(match, column, untested, files, seen, fmt.Sprintf("+%d -%d", d.added, d.removed))
+	return joinDots(selected, match, column, untested, files, seen, fmt.Sprintf("+%d -%d", d.added, d.removed))
 }
 
 func (v *View) drawBody() []string {
@@ -212,6 +219,8 @@ func (v *View) drawCode(b *strings.Builder, i, sub int, current bool, which numb
 	}
 	if current {
 		b.WriteString(t.PaintOn(theme.Focus, theme.Selected, "▌"+gutter))
+	} else if _, marked := slices.BinarySearch(v.marked, i); marked && (which == bothNumbers || l.kind != context || (which == oldNumber) == v.oldSide) {
+		b.WriteString(t.PaintOn(theme.Focus, theme.Selected, "▏"+gutter))
 	} else if v.isUntested(i) {
 		b.WriteString(t.PaintOn(theme.Warn, ground, untestedMark) + t.PaintOn(role, ground, gutter))
 	} else {

@@ -9,23 +9,32 @@ import (
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
-// maxListWidth keeps a file's counts within sight of its name.
-const maxListWidth = 80
+const (
+	maxListWidth = 80 // keeps a file's counts within sight of its name
+	maxIndent    = 8
+)
 
-// listTop returns the first file in the list, which keeps the cursor's in the middle.
+// listTop returns the first entry in the list, which keeps the cursor's file in the middle.
 func (v *View) listTop() int {
-	h := v.layout.listH
-	return max(min(v.currentFile()-h/2, len(v.diff.files)-h), 0)
+	h, current := v.layout.listH, v.currentFile()
+	at := slices.IndexFunc(v.list, func(e entry) bool { return e.file == current })
+	return max(min(at-h/2, len(v.list)-h), 0)
 }
 
 func (v *View) drawList() []string {
 	t, l, top := v.theme, v.layout, v.listTop()
 	w := min(l.listW, maxListWidth)
 	var lines []string
-	for i := top; i < min(top+l.listH, len(v.diff.files)); i++ {
+	for _, e := range v.list[top:min(top+l.listH, len(v.list))] {
+		indent := theme.Spaces(min(e.depth, maxIndent))
+		if e.file == none {
+			lines = append(lines, "   "+indent+t.Paint(theme.Muted, theme.TruncateLeft(visible(e.name), w-len(indent)-4)))
+			continue
+		}
+		i := e.file
 		f, current := &v.diff.files[i], i == v.currentFile()
 		seen, name := " ", theme.Text
-		if v.seen[f.key] {
+		if v.seen[f.path] {
 			seen, name = t.Paint(theme.Good, "✓"), theme.Muted
 		}
 		flag := ""
@@ -37,8 +46,8 @@ func (v *View) drawList() []string {
 			flag, name = t.Paint(theme.Alarm, flag), theme.Bad
 		}
 		right := joinSpaces(flag, v.noteCounts(i), v.lineCounts(f)) + " "
-		left := v.marker(current) + seen + " " + v.statusLetter(f) + " "
-		left += v.drawPath(f.path, name, w-theme.Width(right)-6)
+		left := v.marker(current) + seen + " " + indent + v.statusLetter(f) + " "
+		left += v.drawPath(e.name, name, w-theme.Width(right)-len(indent)-6)
 		line := theme.Spread(left, right, w) + theme.Spaces(l.listW-w)
 		if current {
 			line = t.On(theme.Selected, line)
@@ -50,7 +59,7 @@ func (v *View) drawList() []string {
 
 func (v *View) drawHeading(i int, current bool) string {
 	t, f, w := v.theme, &v.diff.files[i], v.layout.width
-	var flag, seen string
+	var flag, seen, owners, folded string
 	if v.outsidePath(i) != "" {
 		flag = " outside the write set "
 		if w < 70 {
@@ -58,12 +67,22 @@ func (v *View) drawHeading(i int, current bool) string {
 		}
 		flag = t.Paint(theme.Alarm, flag)
 	}
-	if v.seen[f.key] {
+	if v.seen[f.path] {
 		seen = t.Paint(theme.Good, "✓ seen")
 	}
-	right := theme.Truncate(joinSpaces(flag, seen, v.noteCounts(i), v.lineCounts(f)), w*2/3) + " "
-	left := v.marker(current) + v.statusLetter(f) + " " + v.drawPath(f.path, theme.Strong, w-theme.Width(right)-4)
-	if about := f.describe(); about != "" {
+	if v.owners != nil {
+		owners = t.Paint(theme.Accent, theme.Truncate(visible(v.owners(f.path)), w/3))
+	}
+	if v.isFolded(i) {
+		folded = "▸ "
+	}
+	right := theme.Truncate(joinSpaces(flag, owners, seen, v.noteCounts(i), v.lineCounts(f)), w*2/3) + " "
+	left := v.marker(current) + folded + v.statusLetter(f) + " " + v.drawPath(f.path, theme.Strong, w-theme.Width(right+folded)-4)
+	about := f.describe()
+	if v.isGenerated(i) {
+		about = joinDots("generated", about)
+	}
+	if about != "" {
 		left += "  " + t.Paint(theme.Muted, about)
 	}
 	ground := theme.Bar

@@ -3,6 +3,7 @@ package diffview
 const (
 	margin     = 3 // screen lines kept between the cursor and an edge
 	wheelLines = 3
+	hunkGap    = 6 // the most unchanged lines that git leaves between two changes of one hunk
 )
 
 // spot is one screen line of the body: a row, and which of that row's lines.
@@ -157,10 +158,13 @@ func (v *View) NextHunk(dir int) bool {
 		if k := kindOf(i); k != added && k != removed {
 			return false
 		}
-		for i--; kindOf(i) == context; {
-			i--
+		apart := 0
+		for i--; kindOf(i) == context; i-- {
+			if v.rows[i].note == none {
+				apart++
+			}
 		}
-		return kindOf(i) == hunkHead
+		return kindOf(i) == hunkHead || apart > hunkGap
 	})
 }
 
@@ -182,14 +186,14 @@ func (v *View) NextFile(dir int) bool {
 // Show goes to a line of a file, or to its heading if the diff lacks the line.
 // It reports whether the diff has the file.
 func (v *View) Show(path string, line int) bool {
-	for i := range v.diff.files {
-		if f := &v.diff.files[i]; f.path == path {
-			v.goToLine(v.diff.find(f, line, false))
-			v.reveal()
-			return true
-		}
+	f := v.diff.file(path)
+	if f != nil {
+		at := v.diff.find(f, line, false)
+		v.unfold(at)
+		v.goToLine(at)
+		v.reveal()
 	}
-	return false
+	return f != nil
 }
 
 func sign(dir int) int {
@@ -241,8 +245,11 @@ func (v *View) Click(x, y int) {
 	switch {
 	case len(v.rows) == 0 || x < 0 || y < 0 || x >= v.width || y >= v.height:
 	case x < l.listW && y < l.listH:
-		if i := v.listTop() + y; i < len(v.diff.files) {
-			v.showFile(i)
+		for _, e := range v.list[min(v.listTop()+y, len(v.list)):] {
+			if e.file != none { // a folder stands for its first file
+				v.showFile(e.file)
+				break
+			}
 		}
 	case x < l.x || y < l.y:
 	case y == l.y && v.pins(v.top):

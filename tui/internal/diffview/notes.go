@@ -140,6 +140,9 @@ func (v *View) noteBody(i int32) []string {
 	if n.body == nil {
 		_, w := v.noteBox(n)
 		n.body = theme.Wrap(strings.TrimSpace(text.Plain(text.Clip(n.Text, maxNote))), w-4)
+		if n.at == none {
+			n.body = append(v.excerpt(n.Note), n.body...)
+		}
 	}
 	return n.body
 }

@@ -69,6 +69,11 @@ func (v *View) buildRows() {
 	}
 	notesUnder(none)
 	for i := int32(0); int(i) < len(lines); {
+		if f := int(lines[i].file); lines[i].kind == fileHead && v.isFolded(f) {
+			v.rows = append(v.rows, row{i, i, none})
+			i = int32(v.diff.files[f].end)
+			continue
+		}
 		if k := lines[i].kind; k != added && k != removed || !v.isSplit(int(i)) {
 			add(i, i)
 			i++
@@ -95,7 +100,11 @@ func (v *View) buildRows() {
 	}
 }
 
+// rowOf returns the row of a line, which in a folded file is the heading's.
 func (v *View) rowOf(line int) int {
+	if v.isFolded(int(v.diff.lines[line].file)) {
+		line = v.diff.fileOf(line).first
+	}
 	return max(slices.IndexFunc(v.rows, func(r row) bool { return r.has(line) }), 0)
 }
 
@@ -104,8 +113,16 @@ func (v *View) rearrange(change func()) {
 	before, at, offset, note := v.diff, v.cursorLine(), v.cursorOffset(), v.Place().Note
 	atStart := v.cursor == 0 && v.top == spot{}
 	change()
+	v.reshape()
 	v.layout = v.measure()
+	v.list = v.listEntries()
 	v.buildRows()
+	if v.Selecting() && before != v.diff {
+		v.anchor = v.diff.counterpart(before, v.anchor)
+	}
+	if v.Selecting() && v.isFolded(int(v.diff.lines[v.anchor].file)) {
+		v.anchor = none
+	}
 	if at != none && before != v.diff {
 		at = v.diff.counterpart(before, at)
 	}

@@ -40,6 +40,7 @@ func (v *View) showMatch(at int) bool {
 		return false
 	}
 	i := v.search.lines[(at+n)%n]
+	v.unfold(i)
 	v.goToLine(i)
 	v.reveal()
 	if v.wrap || !v.diff.lines[i].isCode() {

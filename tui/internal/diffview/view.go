@@ -4,7 +4,6 @@
 package diffview
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,11 +13,21 @@ import (
 // View is a diff, the notes on it and the reader's place in it. It belongs to one goroutine.
 type View struct {
 	theme    *theme.Theme
-	diff     *Diff
+	given    *Diff
+	diff     *Diff // the given one, with more context
 	notes    []Note
 	outside  func(path string) bool
 	untested map[string][]int
-	seen     map[string]bool // by file key
+	owners   func(path string) string
+	seen     map[string]bool // by path, like the three below
+	folds    map[string]bool // as the user chose
+	opened   map[string][]span
+	texts    map[string]fileText
+
+	wanted     []string
+	shapedFrom *Diff // with shape, what diff was made from
+	shape      map[string][]span
+	resume     *Bookmark // waits for its file
 
 	width, height int
 	flipped       bool // the user chose the layout that the width would not
@@ -27,20 +36,26 @@ type View struct {
 
 	layout layout
 	rows   []row
+	list   []entry
 	placed []placedNote
 	tally  []tally // for each file
 	cache  cache
 	search search
 
-	cursor  int  // a row
-	oldSide bool // side by side, the cursor is on the left
+	cursor  int   // a row
+	oldSide bool  // side by side, the cursor is on the left
+	anchor  int   // the line at which the selection began, or none
+	marked  []int // the selected lines, as last drawn
 	top     spot
 	left    int // columns scrolled out of sight
 }
 
 // New returns a view of an empty diff.
 func New(t *theme.Theme) *View {
-	return &View{theme: t, diff: &Diff{}, seen: map[string]bool{}}
+	return &View{
+		theme: t, given: &Diff{}, diff: &Diff{}, anchor: none,
+		seen: map[string]bool{}, folds: map[string]bool{}, opened: map[string][]span{}, texts: map[string]fileText{},
+	}
 }
 
 // SetTheme changes the colours.
@@ -58,8 +73,8 @@ func (v *View) SetSize(width, height int) {
 // again, the cursor stays with its line, at the same height on screen.
 func (v *View) SetDiff(d *Diff) {
 	v.rearrange(func() {
-		v.diff, v.cache, v.search.folded = d, cache{}, ""
-		v.search.find(d)
+		v.given, v.resume = d, nil
+		v.dropStaleTexts()
 	})
 }
 
@@ -75,6 +90,9 @@ func (v *View) SetOutside(outside func(path string) bool) {
 	}
 }
 
+// SetOwners sets what says whose a file is; nil says nothing.
+func (v *View) SetOwners(owners func(path string) string) { v.owners = owners }
+
 // SetUntested sets each file's added lines that no test ran, in order. The gutter marks them.
 func (v *View) SetUntested(lines map[string][]int) { v.untested = lines }
 
@@ -86,37 +104,6 @@ func (v *View) ToggleWrap() { v.rearrange(func() { v.wrap, v.left = !v.wrap, 0 }
 
 // ToggleList hides or shows the file list. A diff of one file has none.
 func (v *View) ToggleList() { v.rearrange(func() { v.hideList = !v.hideList }) }
-
-// ToggleSeen marks the cursor's file as seen and goes on to the next unseen
-// one, or takes the mark off. The mark lapses when the file's change does.
-func (v *View) ToggleSeen() {
-	files, at := v.diff.files, v.currentFile()
-	if at == none {
-		return
-	}
-	if key := files[at].key; v.seen[key] {
-		delete(v.seen, key)
-		return
-	}
-	v.seen[files[at].key] = true
-	for n := range files {
-		if i := (at + n) % len(files); !v.seen[files[i].key] {
-			v.showFile(i)
-			return
-		}
-	}
-}
-
-// Seen returns the marks, as sorted opaque words for SetSeen.
-func (v *View) Seen() []string { return slices.Sorted(maps.Keys(v.seen)) }
-
-// SetSeen replaces the marks.
-func (v *View) SetSeen(marks []string) {
-	clear(v.seen)
-	for _, key := range marks {
-		v.seen[key] = true
-	}
-}
 
 // Place is what the cursor is on. Its strings are as the diff has them, and not safe to show.
 type Place struct {
@@ -166,7 +153,11 @@ func (v *View) cursorLine() int {
 	if len(v.rows) == 0 {
 		return none
 	}
-	r := v.rows[v.cursor]
+	return v.lineOf(v.rows[v.cursor])
+}
+
+// lineOf returns a row's line on the cursor's side, if it has one there.
+func (v *View) lineOf(r row) int {
 	if r.old != none && (v.oldSide || r.new == none) {
 		return int(r.old)
 	}

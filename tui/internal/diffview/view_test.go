@@ -189,20 +189,6 @@ func TestSearch(t *testing.T) {
 	isAt(t, v, "docs/räume plan.md:0")
 }
 
-func TestSeenLapsesWithChange(t *testing.T) {
-	a, b := oneFile("a", "+1"), oneFile("b", "+1")
-	first := open(a+b, 80, 24)
-	first.ToggleSeen()
-	isAt(t, first, "b:0")
-	first.ToggleSeen()
-	v := open(a+oneFile("b", "+2"), 80, 24)
-	v.SetSeen(first.Seen())
-	shows(t, v, "✓ M a", "  M b")
-	if v.ToggleSeen(); strings.Contains(screen(v), "✓") {
-		t.Error("the mark stayed")
-	}
-}
-
 func TestReloadKeepsThePlace(t *testing.T) {
 	var lines []string
 	for i := range 200 {

@@ -85,10 +85,16 @@ func (b *bounded) Write(p []byte) (int, error) {
 	return b.data.Write(p)
 }
 
+// DiffOf chooses a diff, and how it is made.
+type DiffOf struct {
+	crew.DiffOf
+	IgnoreSpace bool
+}
+
 // Diff loads a diff and returns its ends. If those are the ends that the caller has, the diff is nil.
 // A caller that has none is first given the opening of a long one.
-func (r Reader) Diff(ctx context.Context, of crew.DiffOf, have *crew.Range, opening func(*diffview.Diff)) (*diffview.Diff, crew.Range, error) {
-	ends, err := r.Crew.Range(ctx, of)
+func (r Reader) Diff(ctx context.Context, of DiffOf, have *crew.Range, opening func(*diffview.Diff)) (*diffview.Diff, crew.Range, error) {
+	ends, err := r.Crew.Range(ctx, of.DiffOf)
 	if err != nil || have != nil && *have == ends {
 		return nil, ends, err
 	}
@@ -96,12 +102,33 @@ func (r Reader) Diff(ctx context.Context, of crew.DiffOf, have *crew.Range, open
 	if have == nil {
 		out.opening = opening
 	}
-	if err := r.Crew.Diff(ctx, &out, ends); out.full {
+	write := r.Crew.Diff
+	if of.IgnoreSpace {
+		write = r.Crew.DiffIgnoringSpace
+	}
+	if err := write(ctx, &out, ends); out.full {
 		return nil, ends, errTooLong
 	} else if err != nil {
 		return nil, ends, err
 	}
 	return diffview.Parse(out.data.Bytes()), ends, nil
+}
+
+// maxFile bounds a file that is shown beside its diff.
+const maxFile = 8 << 20
+
+// File returns a file as a diff leaves it.
+func (r Reader) File(ctx context.Context, ends crew.Range, path string) ([]byte, error) {
+	data, err := r.Crew.File(ctx, ends, path)
+	if len(data) > maxFile {
+		return nil, errors.New("this file is over 8 MiB, so only its changes are shown; ! opens a shell on the run branch")
+	}
+	return data, err
+}
+
+// Landing returns what landing those tickets, or all, would do.
+func (r Reader) Landing(ctx context.Context, ids []string) (*crew.Landing, error) {
+	return r.Crew.LandingOf(ctx, ids...)
 }
 
 // Output returns the end of what a step printed.

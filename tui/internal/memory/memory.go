@@ -9,9 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/foreman/foreman/tui/internal/diffview"
 )
 
 // Run is the memory of one run.
@@ -20,19 +23,45 @@ type Run struct {
 	Pane     int                  `json:"pane,omitempty"`
 	Seen     map[string][]string  `json:"seen"`     // by row
 	Comments map[string][]Comment `json:"comments"` // by ticket
+
+	Places map[string]diffview.Bookmark `json:"places,omitempty"` // by diff
+}
+
+// Marks returns all the seen marks, whichever row they were made on.
+func (r *Run) Marks() map[string]bool {
+	all := map[string]bool{}
+	for _, marks := range r.Seen {
+		for _, mark := range marks {
+			all[mark] = true
+		}
+	}
+	return all
+}
+
+// Mark adds seen marks to a row, or takes them from every row.
+func (r *Run) Mark(row string, marks []string, seen bool) {
+	for key, old := range r.Seen {
+		r.Seen[key] = slices.DeleteFunc(old, func(mark string) bool { return slices.Contains(marks, mark) })
+	}
+	if seen {
+		r.Seen[row] = append(r.Seen[row], marks...)
+	}
 }
 
 // Comment is a remark on a line of a diff.
 type Comment struct {
 	Path  string `json:"path"`
 	Line  int    `json:"line,omitempty"` // zero for the whole file
+	From  int    `json:"from,omitempty"` // where a range that ends at Line begins
 	Old   bool   `json:"old,omitempty"`  // the line was removed
 	Quote string `json:"quote,omitempty"`
 	Text  string `json:"text"`
 }
 
 // Blank returns the memory of a run that was never looked at.
-func Blank() *Run { return &Run{Seen: map[string][]string{}, Comments: map[string][]Comment{}} }
+func Blank() *Run {
+	return &Run{Seen: map[string][]string{}, Comments: map[string][]Comment{}, Places: map[string]diffview.Bookmark{}}
+}
 
 // Store is a folder of memories. It saves changes rather than whole memories,
 // so that two dashboards keep each other's comments. It is safe for concurrent use.
@@ -60,7 +89,7 @@ func (s *Store) Read(run string) (*Run, error) {
 		return Blank(), err
 	}
 	r := Blank()
-	if err := json.Unmarshal(data, r); err != nil || r.Seen == nil || r.Comments == nil {
+	if err := json.Unmarshal(data, r); err != nil || r.Seen == nil || r.Comments == nil || r.Places == nil {
 		return Blank(), fmt.Errorf("%s is damaged, so comments and marks are not saved; mend or delete it", s.path(run))
 	}
 	return r, nil

@@ -99,48 +99,6 @@ func (p *pen) entry(t crew.SheetTicket, box string, ids int) {
 	}
 }
 
-// Landing draws what a landing would take to the target, and what it would leave.
-func (p Paper) Landing(l *crew.Landing, notes crew.Section, unsent int, squash bool) pager.Page {
-	pen := p.pen()
-	how := "by fast-forward"
-	if squash {
-		how = "squashed into one"
-	}
-	pen.hang("", theme.Text, fmt.Sprintf("%s to %s, %s. Nothing is pushed.", text.Count(len(l.Commits), "commit"), l.Run.Target, how))
-	if len(l.Conflicts) > 0 {
-		pen.toned(crew.Bad, "this does not fit on "+l.Run.Target+" as it is, in "+text.List(l.Conflicts, 6))
-	} else if l.TargetMoved {
-		pen.toned(crew.Doubt, l.Run.Target+" has moved, so these commits are made again on top of it, and gated")
-	}
-	if r := l.Review; r != nil {
-		pen.toned(r.Tone, "Codex review: "+r.Text)
-	}
-	if unsent > 0 {
-		pen.toned(crew.Doubt, "you have "+text.Count(unsent, "comment")+" not sent; a ticket that has landed takes none")
-	}
-	pen.title("Commits")
-	for _, c := range l.Commits {
-		var id, outcome string
-		if t, d := l.Run.Delivery(c.ID); t != nil {
-			id, outcome = t.ID, board.Outcome(p.Theme, t.Attempt(d.Attempt), 0)
-		}
-		line := board.Join(" ", pen.Paint(theme.Warn, c.ID[:min(len(c.ID), 7)]), pen.Paint(theme.Strong, id), text.Line(c.Subject))
-		pen.line(theme.Spread(line, outcome, pen.width))
-	}
-	pen.sections(notes)
-	if len(l.LeftBehind) > 0 {
-		pen.title("Left behind")
-	}
-	ids := 0
-	for _, t := range l.LeftBehind {
-		ids = min(max(ids, len(t.ID)), 14)
-	}
-	for _, t := range l.LeftBehind {
-		pen.line(pen.Paint(theme.Strong, fmt.Sprintf("%-*s", ids, t.ID)) + " " + pen.Paint(theme.Warn, fmt.Sprintf("%-10s", t.State)) + " " + text.Line(text.Clip(t.Title, 600)))
-	}
-	return pen.page()
-}
-
 // Welcome draws the first screen of a repository with nothing on its board.
 func (p Paper) Welcome() []string {
 	pen := p.pen()

@@ -93,11 +93,16 @@ func (a *app) showWorkflow(w report.Workflow) error {
 
 func (a *app) diffCommand() *cobra.Command {
 	var of crew.DiffOf
+	var ignoreSpace bool
 	cmd := a.command("diff [ID]", "Print a ticket's diff, live while its worker edits, or the whole run's", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
 		if len(args) > 0 {
 			of.ID = args[0]
 		}
 		var r crew.Range
+		diff := a.crew.Diff
+		if ignoreSpace {
+			diff = a.crew.DiffIgnoringSpace
+		}
 		v, err := a.crew.View()
 		if err == nil && (v.Run != nil || of.ID != "") {
 			r, err = a.crew.Range(ctx, of)
@@ -106,23 +111,24 @@ func (a *app) diffCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case a.json:
-			return a.diffJSON(ctx, r)
+			return a.diffJSON(ctx, r, diff)
 		case !isTerminal(os.Stdout): // byte for byte, so that git apply takes it
-			return a.crew.Diff(ctx, a.out, r)
+			return diff(ctx, a.out, r)
 		}
 		from, into := io.Pipe()
-		go func() { into.CloseWithError(a.crew.Diff(ctx, into, r)) }()
+		go func() { into.CloseWithError(diff(ctx, into, r)) }()
 		return copyPlain(a.out, from)
 	})
 	cmd.Flags().IntVar(&of.Attempt, "attempt", 0, "the diff of attempt `N` rather than the latest")
 	cmd.Flags().BoolVar(&of.SinceLast, "since-last", false, "only what changed since the attempt before")
+	cmd.Flags().BoolVarP(&ignoreSpace, "ignore-space", "w", false, "leave out lines in which only whitespace changed")
 	return cmd
 }
 
-func (a *app) diffJSON(ctx context.Context, r crew.Range) error {
+func (a *app) diffJSON(ctx context.Context, r crew.Range, diff func(context.Context, io.Writer, crew.Range) error) error {
 	var patch strings.Builder
 	changes, err := a.crew.Changes(ctx, r)
-	if err = errors.Join(err, a.crew.Diff(ctx, &patch, r)); err != nil {
+	if err = errors.Join(err, diff(ctx, &patch, r)); err != nil {
 		return err
 	}
 	return printJSON(a, struct {

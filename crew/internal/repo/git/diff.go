@@ -44,8 +44,18 @@ func (r *Repo) diffTree(ctx context.Context, w io.Writer, options []string, from
 
 // Diff streams the unified diff between two commits or trees, of all files or of paths.
 func (r *Repo) Diff(ctx context.Context, w io.Writer, from, to string, paths ...string) error {
-	_, err := r.diffTree(ctx, w, []string{"--patch", "--find-renames", "--src-prefix=a/", "--dst-prefix=b/"}, from, to, paths...)
+	_, err := r.diffTree(ctx, w, patchOptions(), from, to, paths...)
 	return err
+}
+
+// DiffIgnoringSpace is Diff without the lines in which only whitespace changed.
+func (r *Repo) DiffIgnoringSpace(ctx context.Context, w io.Writer, from, to string) error {
+	_, err := r.diffTree(ctx, w, append(patchOptions(), "--ignore-all-space"), from, to)
+	return err
+}
+
+func patchOptions() []string {
+	return []string{"--patch", "--find-renames", "--src-prefix=a/", "--dst-prefix=b/"}
 }
 
 // Changes lists the files that differ between two commits or trees.

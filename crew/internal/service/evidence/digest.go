@@ -46,6 +46,17 @@ func DigestOf(run *ledger.Run, chosen []*ledger.Ticket, why func(id string) ledg
 // Notes lists what deserves a look before the run lands.
 func Notes(run *ledger.Run) section.Section { return notesOn(run, run.Tickets) }
 
+// RunNotes is the part of Notes that is about no one ticket.
+func RunNotes(run *ledger.Run) section.Section { return notesOn(run, nil) }
+
+// TicketNotes is one ticket's part of Notes.
+func TicketNotes(t *ledger.Ticket) (s section.Section) {
+	for _, a := range delivered(t) {
+		addNotes(&s, t, a)
+	}
+	return s
+}
+
 func notesOn(run *ledger.Run, chosen []*ledger.Ticket) section.Section {
 	s := section.Section{Title: "Worth a look"}
 	for _, d := range run.Decisions {
@@ -66,9 +77,7 @@ func notesOn(run *ledger.Run, chosen []*ledger.Ticket) section.Section {
 		}
 	}
 	for _, t := range chosen {
-		for _, a := range delivered(t) {
-			addNotes(&s, t, a)
-		}
+		s.Lines = append(s.Lines, TicketNotes(t).Lines...)
 	}
 	return s
 }

@@ -1,0 +1,132 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/foreman/foreman/crew"
+	"github.com/foreman/foreman/tickets/text"
+)
+
+// loadFiles reads the files that the diff needs beside its hunks.
+func (m *model) loadFiles() {
+	r := &m.review
+	if r.ends == nil || len(r.Wanted()) == 0 {
+		m.slots.files.idle()
+		return
+	}
+	read, ends, wanted := m.reader, *r.ends, slices.Clone(r.Wanted())
+	if !m.slots.files.due(fmt.Sprint(r.subject, ends), fmt.Sprint(wanted)) {
+		return
+	}
+	m.load(&m.slots.files, func(ctx context.Context, post poster) {
+		files, failed := map[string][]byte{}, map[string]error{}
+		for _, name := range wanted {
+			files[name], failed[name] = read.File(ctx, ends, name)
+		}
+		post(func(m *model) {
+			r.SetFiles(files)
+			if err := failed[r.Place().Path]; err != nil && !errors.Is(err, fs.ErrNotExist) {
+				m.fail(err)
+			}
+		})
+	})
+}
+
+// showMore adds context to the cursor's hunk, or shows all of its file.
+func (m *model) showMore(whole bool) {
+	more := m.review.Expand
+	if m.inPane = true; whole {
+		more = m.review.ToggleWhole
+	}
+	if !more() {
+		m.remark("this file has no more lines to show")
+	}
+}
+
+func (m *model) toggleSelect() {
+	if m.inPane = true; !m.review.ToggleSelect() {
+		m.remark("move to a line of code first")
+	}
+}
+
+// copySelection asks the terminal to put the selected lines on the clipboard, which also works over ssh.
+func (m *model) copySelection() {
+	lines := m.review.Selection().Lines
+	if len(lines) == 0 {
+		m.remark("move to a line of code first")
+		return
+	}
+	m.review.endSelection()
+	m.later(func() tea.Msg {
+		_, _ = io.WriteString(m.out, ansi.SetSystemClipboard(strings.Join(lines, "\n")))
+		return nil
+	})
+	m.succeed("sent " + text.Count(len(lines), "line") + " to the terminal's clipboard")
+}
+
+func (m *model) whyNoEditor() string {
+	switch place := m.review.Place(); {
+	case place.Path == "" || m.review.ends == nil:
+		return "there is no file here to open"
+	case place.EditLine == 0:
+		return "this change deletes the file"
+	}
+	return ""
+}
+
+// openInEditor opens a read-only copy of the cursor's file. The work is in no folder that the user could safely change.
+func (m *model) openInEditor() {
+	place, ends, read := m.review.Place(), *m.review.ends, m.reader
+	dir := filepath.Join(m.store.Dir, "copy")
+	file := filepath.Join(dir, path.Base(place.Path))
+	m.request("opening the editor", func(ctx context.Context, _ *crew.Crew) (func(*model), error) {
+		data, err := read.File(ctx, ends, place.Path)
+		if err == nil { // the copy stays until the next, since a windowed editor may return before it has read it
+			err = errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(file, data, 0o400))
+		}
+		if err != nil {
+			return nil, err
+		}
+		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+		cmd := exec.Command("/bin/sh", append([]string{"-c", editor + ` "$@"`, editor}, atLine(editor, file, place.EditLine)...)...)
+		return func(m *model) {
+			m.handOver(foreground{Cmd: cmd}, func(m *model, err error) {
+				if err != nil {
+					m.fail(fmt.Errorf("%s failed (%w); set $EDITOR to your editor", editor, err))
+					return
+				}
+				m.remark("that was a read-only copy; to change the work, c comments and T takes it over")
+			})
+		}, nil
+	})
+}
+
+// atLine returns the arguments that have an editor open a file at a line.
+func atLine(editor, file string, line int) []string {
+	program, _, _ := strings.Cut(strings.TrimSpace(editor), " ")
+	n := strconv.Itoa(line)
+	switch filepath.Base(program) {
+	case "code", "code-insiders", "codium", "cursor", "windsurf":
+		return []string{"--goto", file + ":" + n}
+	case "subl", "zed", "hx", "helix":
+		return []string{file + ":" + n}
+	case "idea", "goland", "pycharm", "webstorm", "kate", "mate":
+		return []string{"--line", n, file}
+	}
+	return []string{"+" + n, file}
+}
