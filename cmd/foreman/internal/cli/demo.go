@@ -37,7 +37,8 @@ func (a *app) demoCommand() *cobra.Command {
 	})
 	cmd.Long = "Make a small sample repository, and run the real scheduler, worktrees, gates and dashboard on it.\n" +
 		"Only the agents are scripted: no account is used, and the costs shown are made up.\n" +
-		"Press a then y to approve, answer the ticket that asks a question, and press L to land."
+		"Press a then y to approve, answer the ticket that asks a question, and press L to land.\n" +
+		"On the landing sheet, space leaves a ticket out."
 	cmd.Flags().BoolVar(&headless, "headless", false, "with no dashboard: approve, answer and land, and print what happens")
 	cmd.Flags().StringVar(&dir, "dir", "", "make the repository in `D`, which must be new or empty, and keep it")
 	return cmd
@@ -105,7 +106,14 @@ func (a *app) playDemo(ctx context.Context) error {
 	if err := outcome(v, nil); err != nil {
 		return err
 	}
-	a.sayf("")
+	a.sayf("\nLanding one ticket first, with what it comes after: foreman land %s", demo.First)
+	out := a.out
+	a.out = io.Discard // the result is that of the last landing
+	err = a.land(ctx, false, "", demo.First)
+	if a.out = out; err != nil {
+		return err
+	}
+	a.sayf("\nAnd now the rest: foreman land")
 	return a.land(ctx, false, "")
 }
 

@@ -24,6 +24,7 @@ const (
 	Goal   = "Make tally fit for our trip: read the amounts as people write them, and split the bill."
 	Asker  = "T5"       // the ticket that stops with a question
 	Answer = "Use EUR." // an answer to it
+	First  = "T6"       // a ticket to land before the rest, with the one that it comes after
 )
 
 // ErrNotEmpty refuses a folder that may hold someone's files.
