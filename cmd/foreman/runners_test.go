@@ -328,13 +328,15 @@ func TestKubernetesClaude(t *testing.T) {
 // The real Codex CLI works and verifies in a container, where its own sandbox cannot run.
 func TestPodmanCodex(t *testing.T) {
 	t.Parallel()
+	worker := ms.NewScript(ms.Run("echo made-by-$(id -u) >sum.go"), ms.Say("DONE"))
 	verifier := ms.NewScript(ms.Run("cat sum.go"), ms.Say("PASS"))
+	defer func() { t.Log("the worker's command gave", worker.Last().Results) }()
 	r := newPlaceRig(t, "container", "image: localhost/codex:1\n"+quickGate+"env: {OPENAI_API_KEY: $OPENAI_API_KEY}\n",
-		ms.ByMarker(map[string]*ms.Script{workerMark: ms.NewScript(ms.Run("echo made-by-$(id -u) >sum.go"), ms.Say("DONE")), verifierMark: verifier}))
+		ms.ByMarker(map[string]*ms.Script{workerMark: worker, verifierMark: verifier}))
 	settings := strings.ReplaceAll(r.Sh(r.Home, "cat .codex/config.toml"), r.server.URL, r.serveOnNode())
 	r.Write("image/settings.toml", settings)
 	r.Write("image/usr/bin/codex", "#!/bin/sh\nmkdir -p ~/.codex && cp -n /settings.toml ~/.codex/config.toml\nexec /codex \"$@\"\n")
-	r.Sh(r.Home, "cp -a "+os.Getenv("PLACE")+"/root/. image && cp $(find "+os.Getenv("FOREMAN_TEST_CLIS")+"/@openai -type f -name codex) image/ && chmod -R a+rX image && "+
+	r.Sh(r.Home, "cp -a "+os.Getenv("PLACE")+"/root/. image && cp $(find "+os.Getenv("FOREMAN_TEST_CLIS")+"/@openai -type f -path '*/vendor/*/bin/codex*' ! -name '*voice*') image/ && chmod -R a+rX image && "+
 		"chmod 755 image/usr/bin/codex && tar -C image -cf - . | podman import --quiet --change 'USER 1234' --change 'ENV PATH=/usr/bin:/bin' - localhost/codex:1")
 
 	out, _ := r.foreman(0, "doctor", "--yes", "--consent", "codex")
