@@ -29,8 +29,8 @@ func TestRealReview(t *testing.T) {
 	r.holds("what Codex saw", strings.Join(reader.Last().Results, "\n"), "?? draft.txt", "only-in-the-draft")
 	r.holds("what Codex was told", reader.Requests()[0].Text, "REVIEW_COMPLETE", "untracked")
 
-	out, _ = r.foreman(1, "review", "--prompt", "Look at the draft.", "--json")
-	r.must(match(out, []string{"outcome=down", "detail=unknown", "summary=I could not read the change."}))
+	out, _ = r.foreman(3, "review", "--prompt", "Look at the draft.", "--json")
+	r.must(match(out, []string{"outcome=findings", "findings.0.key=unstructured", "summary=I could not read the change."}))
 	r.holds("what Codex was told", reader.Last().Text, "Look at the draft.", "REVIEW_COMPLETE")
 
 	r.config(`gates: "true"

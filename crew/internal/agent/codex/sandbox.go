@@ -17,6 +17,9 @@ import (
 // listen on loopback and Node's child processes. Probe checks that it holds.
 const offline = "features.network_proxy={enabled=true,allow_local_binding=true}"
 
+// maxArgument is a little under what Linux allows in one argument.
+const maxArgument = 120 << 10
+
 // confine puts the call's commands in Codex's sandbox.
 func confine(c adapter.Call, p *adapter.Process) error {
 	tmp := filepath.Join(c.Scratch, "tmp")
@@ -49,6 +52,9 @@ func confine(c adapter.Call, p *adapter.Process) error {
 	paths, err := json.Marshal(access)
 	if err != nil {
 		return err
+	}
+	if len(paths) > maxArgument {
+		return fmt.Errorf("your deny rules cover %d files one by one, too many for its sandbox; deny their folders instead", len(c.Own.Hidden)+len(c.Own.Frozen))
 	}
 	configure(p, `default_permissions="foreman"`, "permissions.foreman.filesystem="+inlineTOML(paths),
 		fmt.Sprintf("permissions.foreman.network.enabled=%t", c.Agent.Sandbox))
