@@ -73,9 +73,8 @@ func TestRealJob(t *testing.T) {
 		r.holds("the resumed request", resumed.Text, "RULE-"+worker, "FIRST-REPORT", "SUM-IS-WRONG")
 		r.holds("the confined worker's tests", resumed.Results[len(resumed.Results)-1], "ok  ", "!FAIL")
 		r.holds("the verifier's request", judged.Text, "+func Sum(a, b int) int { return a + b }", "!FIRST-REPORT", "!SECOND-REPORT")
-		if other == "codex" { // it is always offered a way to write
-			r.holds("the verifier's tree", judged.Results[2], "sum.go", "!edited.go", "!touched")
-		} else if judged.Offers("Bash", "Edit", "Write", "NotebookEdit") {
+		r.holds("the verifier's tree", judged.Results[2], "sum.go", "!edited.go", "!touched")
+		if judged.Offers("Edit", "Write", "NotebookEdit") {
 			t.Errorf("the verifier is offered %v", judged.Tools)
 		}
 	})
