@@ -60,6 +60,14 @@ type JobSpec struct {
 
 	Target   string `json:"target,omitempty"`    // the commit of the target that a move of the run branch takes in
 	AllowRed bool   `json:"allow_red,omitempty"` // the target is taken in even if the gates are red
+
+	Remake *Remake `json:"remake,omitempty"` // done to Commit before it is gated, with setup run on Base; the result has the new commit
+}
+
+// Remake names the files that are left to a `regenerate` command, after work was laid on another commit.
+type Remake struct {
+	Stale   []string `json:"stale"`             // generated files that both sides changed
+	Settled []string `json:"settled,omitempty"` // shared files that foreman put together, which the command may tidy
 }
 
 // Call is a request to an agent. One that writes starts from its job's Base with

@@ -46,7 +46,7 @@ func everything() [][]Event {
 		{&FlowStaged{Flow: "plan", Text: "asking"}, &FlowAsked{Flow: "plan", Question: Question{Key: "q"}}, &JobStarted{Job: "lead"}},
 		{&FlowRemembered{Flow: "plan", Key: "k", Value: []byte(`[1]`)}, &FlowAnswered{Flow: "plan", Answer: "yes"}},
 		{&FlowEnded{Flow: "plan", Ending: Completed}, &Landing{Commits: []string{hash("T1", 2, "commit")}}},
-		{&JobSpec{Name: "flaky", Kind: JobGates, Purpose: ForLanding}, &JobStarted{Job: "flaky"}, &JobEnded{Job: "flaky", Result: Result{Gates: []Gate{{
+		{&JobSpec{Name: "flaky", Kind: JobGates, Purpose: ForLanding, Remake: &Remake{Stale: []string{"go.sum"}, Settled: []string{"go.mod"}}}, &JobStarted{Job: "flaky"}, &JobEnded{Job: "flaky", Result: Result{Gates: []Gate{{
 			Command: "test", Flaky: true, Tests: &Tally{Passed: 1, Skipped: 1}, Coverage: &Coverage{Uncovered: map[string][]int{"a.go": {3}}},
 			Red: &Gate{Command: "test", Exit: 1, Crowded: true, Tests: &Tally{Failed: 1, Failures: []Test{{"a", "TestA"}}, Partial: "the run ended early"}},
 		}}}}},

@@ -1,6 +1,7 @@
 package perform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -27,7 +28,7 @@ type combined struct {
 // changed is never merged: once no conflict is left, its command remakes it from our version. The name
 // tells this merge from the try's others, and use says which kind of workspace the try works in.
 func (t *try) combine(name string, use runner.Use, m git.Merged, s merge.Sides) (combined, error) {
-	stale, generators, err := t.generatedByBoth(s)
+	stale, err := t.generatedByBoth(s)
 	if err != nil || len(stale)+len(m.Conflicts) == 0 {
 		return combined{Merged: m}, err
 	}
@@ -43,41 +44,65 @@ func (t *try) combine(name string, use runner.Use, m git.Merged, s merge.Sides) 
 		if c.Stale = stale; err != nil || len(stale) == 0 || len(c.Conflicts) > 0 {
 			return c, err
 		}
-		e := t.executor
-		e.steps = filepath.Join(t.steps, "regenerate-"+name)
-		tree, err := e.regenerate(use, s.Ours, c, generators)
+		tree, err := t.regenerate(name, use, s.Ours, c)
 		if f, ok := errors.AsType[*fault](err); ok && f.Code == ledger.Conflict {
 			c.Failure = f.Text
 			return c, nil
 		}
 		c.Tree, c.Settled, c.Stale = tree, append(c.Settled, stale...), nil
-		return c, errors.Join(err, e.stopSteps())
+		return c, err
 	})
 }
 
-// generatedByBoth returns the files under `regenerate` that both sides changed, and their generators.
-func (t *try) generatedByBoth(s merge.Sides) (files []string, generators []config.Generator, err error) {
+// generatedByBoth returns the files under `regenerate` that both sides changed.
+func (t *try) generatedByBoth(s merge.Sides) ([]string, error) {
 	if len(t.config.Regenerate) == 0 {
-		return nil, nil, nil
+		return nil, nil
 	}
 	theirs, err := t.Repo.Changes(t.ctx, s.Base, s.Theirs)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	ours, err := t.Repo.Changes(t.ctx, s.Base, s.Ours)
 	ourPaths := verify.Outside(nil, ours)
-	for _, g := range t.config.Regenerate {
-		both := slices.DeleteFunc(verify.Outside(nil, theirs), func(file string) bool { return !g.Files.Covers(file) || !slices.Contains(ourPaths, file) })
-		if len(both) > 0 {
-			files, generators = append(files, both...), append(generators, g)
-		}
-	}
-	return files, generators, err
+	return slices.DeleteFunc(verify.Outside(nil, theirs), func(file string) bool {
+		return !slices.Contains(ourPaths, file) || !slices.ContainsFunc(t.config.Regenerate, func(g config.Generator) bool { return g.Files.Covers(file) })
+	}), err
 }
 
-// regenerate runs generators on a merged tree, and returns it with what they made of their files. They may also
+// remake returns a line's tree, which stands on the commit onto, with its stale files remade.
+func (t *try) remake(onto, tree string, r ledger.Remake) (string, error) {
+	return remember(t.steps, "remade", func() (string, error) {
+		return t.regenerate("line", runner.Check, onto, combined{Merged: git.Merged{Tree: tree}, Settled: r.Settled, Stale: r.Stale})
+	})
+}
+
+// gateRemade is the job that remakes a line's files for a landing, and gates the result.
+func (t *try) gateRemade() error {
+	commit, err := remember(t.steps, "candidate", func() (string, error) {
+		tree, err := t.Repo.Tree(t.ctx, t.Commit)
+		if err == nil {
+			tree, err = t.remake(t.Base, tree, *t.Remake)
+		}
+		if err != nil {
+			return "", err
+		}
+		return t.Repo.CommitTree(t.ctx, tree, []string{t.Base}, "foreman: the work with its generated files remade", false)
+	})
+	if err != nil {
+		return err
+	}
+	t.res.Commit = commit
+	return t.gate(commit)
+}
+
+// regenerate runs the generators of the stale files on a merged tree, and returns it with what they made of their files. They may also
 // tidy the files that foreman put together, as go mod tidy does go.mod. Anything else that they change is dropped.
-func (e *executor) regenerate(use runner.Use, ours string, c combined, generators []config.Generator) (_ string, err error) {
+func (t *try) regenerate(name string, use runner.Use, ours string, c combined) (_ string, err error) {
+	e := t.executor
+	e.steps = filepath.Join(t.steps, "regenerate-"+name)
+	defer func() { err = cmp.Or(err, e.stopSteps()) }()
+	generators := slices.DeleteFunc(slices.Clone(e.config.Regenerate), func(g config.Generator) bool { return !slices.ContainsFunc(c.Stale, g.Files.Covers) })
 	if err := e.acquire(use, ""); err != nil {
 		return "", err
 	}

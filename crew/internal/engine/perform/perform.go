@@ -98,6 +98,9 @@ func (t *try) perform() error {
 	case ledger.JobCommit:
 		return t.blameGoneSnapshot(t.commit())
 	case ledger.JobGates:
+		if t.Remake != nil {
+			return t.gateRemade()
+		}
 		if err := t.explainBaseline(t.gate(t.Commit)); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package perform
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -18,6 +19,9 @@ func (t *try) takeTarget() (c candidate, err error) {
 		}
 	}
 	l, err := t.layOn(t.Commit, nil)
+	if err == nil && len(l.Stale) > 0 {
+		l, err = t.freshen(l)
+	}
 	if err != nil {
 		return c, err
 	}
@@ -30,9 +34,23 @@ func (t *try) takeTarget() (c candidate, err error) {
 	return c, err
 }
 
+// freshen remakes a line's stale files. If their command fails, they are merged, or left to a resolving ticket.
+func (t *try) freshen(l *line.Line) (*line.Line, error) {
+	tree, err := t.remake(l.Onto, l.Tree, l.Remake)
+	if f, ok := errors.AsType[*fault](err); ok && f.Code == ledger.Conflict {
+		return l.Merged(t.ctx)
+	} else if err != nil {
+		return nil, err
+	}
+	return l, l.Remade(t.ctx, tree)
+}
+
 // resolve takes in the target, and puts a resolving ticket's commit in the place of those that conflicted.
 func (t *try) resolve(ticket *ledger.Ticket, checked string) (string, error) {
 	l, err := t.layOn(ticket.Resolves.Target, ticket.Resolves.Replaces)
+	if err == nil {
+		l, err = l.Merged(t.ctx) // as its worker was given it
+	}
 	if err != nil {
 		return "", err
 	}

@@ -35,6 +35,11 @@ func GateLine(tx *ledger.Tx, commit string, more []string) string {
 	return queueGated(tx, &ledger.JobSpec{Name: "land", Kind: ledger.JobGates, Purpose: ledger.ForLanding, Commit: commit, Gates: more})
 }
 
+// RemakeLine is GateLine for a commit on top of onto whose generated files are to be remade first.
+func RemakeLine(tx *ledger.Tx, onto, commit string, remake ledger.Remake, more []string) string {
+	return queueGated(tx, &ledger.JobSpec{Name: "remake", Kind: ledger.JobGates, Purpose: ledger.ForLanding, Base: onto, Commit: commit, Gates: more, Remake: &remake})
+}
+
 // queueGated completes a job's name and gates. The job fails at once in a run that is closed, or has no approved gates to run.
 func queueGated(tx *ledger.Tx, spec *ledger.JobSpec) string {
 	r := tx.Run

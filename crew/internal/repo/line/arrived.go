@@ -22,7 +22,7 @@ func Arrived(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, fr
 	if err != nil {
 		return nil, err
 	}
-	s := search{repo: repo, work: work, found: setOf(picked), touched: map[string]bool{}, changes: map[string]int{}}
+	s := search{repo: repo, rules: rulesOf(run), work: work, found: setOf(picked), touched: map[string]bool{}, changes: map[string]int{}}
 	for _, c := range work {
 		for _, p := range c.Paths {
 			s.changes[p]++
@@ -42,6 +42,7 @@ func Arrived(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, fr
 
 type search struct {
 	repo    *git.Repo
+	rules   rules
 	work    Work
 	found   map[string]bool // by commit
 	touched map[string]bool // paths that the branch has changed so far
@@ -102,6 +103,6 @@ func (s *search) confirm(ctx context.Context, at git.Touch, there Work) error {
 }
 
 func (s *search) has(ctx context.Context, tree string, c Change) (bool, error) {
-	m, err := apply(ctx, s.repo, tree, c)
+	m, err := s.rules.apply(ctx, s.repo, tree, c)
 	return err == nil && len(m.Conflicts) == 0 && m.Tree == tree, err
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
-	"github.com/foreman/foreman/crew/internal/repo/merge"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -17,6 +16,9 @@ type Line struct {
 	Aside     Work     // what does not fit
 	Conflicts []string // the paths in which it does not
 
+	ledger.Remake // what must be done before the line is committed
+
+	work  Work
 	repo  *git.Repo
 	run   *ledger.Run
 	steps []step
@@ -30,24 +32,29 @@ type step struct {
 
 // Lay applies the work to a commit, in order. A change that the commit has already is left out.
 func Lay(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, onto string) (*Line, error) {
+	l, err := rulesOf(run).layInOrder(ctx, repo, run, work, onto)
+	if err != nil || len(l.Aside) == 0 {
+		return l, err
+	}
+	return l.Merged(ctx) // a worker starts from this line, so nothing in it may be stale
+}
+
+func (r rules) layInOrder(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, onto string) (*Line, error) {
 	if ordered, moved := work.redoneFirst(run); moved { // so that each commit builds, where the files allow that order
-		if l, err := lay(ctx, repo, run, ordered, onto); err != nil || len(l.Aside) == 0 {
+		if l, err := r.lay(ctx, repo, run, ordered, onto); err != nil || len(l.Aside) == 0 {
 			return l, err
 		}
 	}
-	return lay(ctx, repo, run, work, onto)
+	return r.lay(ctx, repo, run, work, onto)
 }
 
-func lay(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, onto string) (_ *Line, err error) {
-	l := &Line{Onto: onto, repo: repo, run: run}
+func (r rules) lay(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, onto string) (_ *Line, err error) {
+	l := &Line{Onto: onto, work: work, repo: repo, run: run}
 	if l.Tree, err = repo.Tree(ctx, onto); err != nil {
 		return nil, err
 	}
 	for _, c := range work {
-		m, err := apply(ctx, repo, l.Tree, c)
-		if err == nil {
-			m, _, err = merge.KeepBoth(ctx, repo, m, merge.Sides{Base: c.Parents[0], Ours: l.Tree, Theirs: c.ID}, run.Terms.Shared().Covers)
-		}
+		m, err := r.apply(ctx, repo, l.Tree, c)
 		if err != nil {
 			return nil, err
 		}
@@ -56,26 +63,17 @@ func lay(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, onto s
 		switch {
 		case len(m.Conflicts) > 0 || follows:
 			l.Aside, l.Conflicts = append(l.Aside, c), append(l.Conflicts, m.Conflicts...)
+			l.Stale = append(l.Stale, m.Stale...)
 		case m.Tree != l.Tree:
 			l.Tree, l.steps = m.Tree, append(l.steps, step{c, m.Tree})
+			l.Stale, l.Settled = append(l.Stale, m.Stale...), append(l.Settled, m.Settled...)
 		}
 	}
-	slices.Sort(l.Conflicts)
-	l.Conflicts = slices.Compact(l.Conflicts)
+	for _, paths := range []*[]string{&l.Conflicts, &l.Stale, &l.Settled} {
+		slices.Sort(*paths)
+		*paths = slices.Compact(*paths)
+	}
 	return l, nil
-}
-
-// apply returns a tree with one change.
-func apply(ctx context.Context, repo *git.Repo, tree string, c Change) (m git.Merged, err error) {
-	before, err := repo.Tree(ctx, c.Parents[0])
-	if err != nil {
-		return m, err
-	}
-	if before == tree {
-		m.Tree, err = repo.Tree(ctx, c.ID)
-		return m, err
-	}
-	return repo.Pick(ctx, tree, c.ID)
 }
 
 // Commit makes the line's commits, in the user's name, and returns them oldest first.
@@ -83,7 +81,7 @@ func apply(ctx context.Context, repo *git.Repo, tree string, c Change) (m git.Me
 func (l *Line) Commit(ctx context.Context) (made []string, err error) {
 	head := l.Onto
 	for _, s := range l.steps {
-		if slices.Equal(s.Parents, []string{head}) {
+		if own, _ := l.repo.Tree(ctx, s.ID); own == s.tree && slices.Equal(s.Parents, []string{head}) {
 			head = s.ID
 		} else if message, err := l.repo.Message(ctx, s.ID); err != nil {
 			return nil, err

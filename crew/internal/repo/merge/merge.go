@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/foreman/foreman/crew/internal/repo/git"
 )
@@ -17,6 +18,8 @@ type Sides struct {
 
 	// Undo says that Theirs takes an earlier change back. Lines that Ours added beside that change then stay.
 	Undo bool
+	// Pick says that Ours may lack work that Base has. Lines that Theirs added beside that work then come without it.
+	Pick bool
 }
 
 // KeepBoth settles what it can of the conflicts in the files that shared allows. It returns the merge
@@ -64,14 +67,14 @@ func settle(ctx context.Context, repo *git.Repo, conflicted string, s Sides, fil
 	if !strings.Contains(texts[3], "<<<") || slices.ContainsFunc(texts[:], func(t string) bool { return strings.Contains(t, "\x00") }) {
 		return "", false, nil
 	}
-	return versions{texts[0], texts[1], texts[2]}.merge(ctx, repo, file, s.Undo)
+	return versions{texts[0], texts[1], texts[2]}.merge(ctx, repo, file, s)
 }
 
 // versions are the three texts of one file.
 type versions struct{ base, ours, theirs string }
 
 // merge goes by entries in the two formats where adding an entry also changes the lines around it, and else by lines.
-func (v versions) merge(ctx context.Context, repo *git.Repo, file string, undo bool) (text string, ok bool, err error) {
+func (v versions) merge(ctx context.Context, repo *git.Repo, file string, s Sides) (text string, ok bool, err error) {
 	if path.Ext(file) == ".json" && v.areJSON() {
 		text, ok = v.json()
 		return text, ok, nil
@@ -81,10 +84,10 @@ func (v versions) merge(ctx context.Context, repo *git.Repo, file string, undo b
 			return text, true, nil
 		}
 	}
-	return v.lines(ctx, repo, undo)
+	return v.lines(ctx, repo, s)
 }
 
-func (v versions) lines(ctx context.Context, repo *git.Repo, undo bool) (text string, ok bool, err error) {
+func (v versions) lines(ctx context.Context, repo *git.Repo, s Sides) (text string, ok bool, err error) {
 	end := "\n"
 	if strings.Contains(v.ours, "\r\n") {
 		end = "\r\n"
@@ -102,6 +105,9 @@ func (v versions) lines(ctx context.Context, repo *git.Repo, undo bool) (text st
 			}
 			v.base = v.ours[:len(v.base)+len(line)]
 		}
+		if rivals(v.ours[len(v.base):], v.theirs[len(v.base):]) {
+			return "", false, nil
+		}
 	}
 	hunks, err := repo.MergeText(ctx, v.base, v.ours, v.theirs)
 	if err != nil {
@@ -109,14 +115,17 @@ func (v versions) lines(ctx context.Context, repo *git.Repo, undo bool) (text st
 	}
 	var b strings.Builder
 	for _, h := range hunks {
-		before, after, found := strings.Cut("\n"+h.Ours, "\n"+h.Base)
+		before, after, found := around(h.Ours, h.Base)
+		above, below, beside := around(h.Theirs, h.Base)
 		switch {
 		case !h.Conflict:
 			b.WriteString(h.Clean)
 		case h.Base == "":
-			b.WriteString(h.Ours + h.Theirs)
-		case undo && found:
-			b.WriteString((before + "\n")[1:] + h.Theirs + after)
+			b.WriteString(both(h.Ours, h.Theirs))
+		case s.Undo && found:
+			b.WriteString(before + h.Theirs + after)
+		case s.Pick && beside:
+			b.WriteString(both(both(above, h.Ours), below))
 		default:
 			return "", false, nil
 		}
@@ -125,4 +134,44 @@ func (v versions) lines(ctx context.Context, repo *git.Repo, undo bool) (text st
 		return strings.TrimSuffix(b.String(), end), true, nil
 	}
 	return b.String(), true, nil
+}
+
+// around returns the lines before and after some whole lines of a text.
+func around(text, lines string) (before, after string, found bool) {
+	before, after, found = strings.Cut("\n"+text, "\n"+lines)
+	return (before + "\n")[1:], after, found
+}
+
+// both joins two additions at one place. If one holds the other, as when work has come by two ways, that is there once.
+func both(first, second string) string {
+	if _, _, holds := around(first, second); holds {
+		return first
+	}
+	if _, _, holds := around(second, first); holds {
+		return second
+	}
+	return first + second
+}
+
+// rivals reports whether two new files are versions of one text, which must not follow
+// each other: most lines of the shorter, not counting those without a word, are in the other.
+func rivals(a, b string) bool {
+	if len(b) < len(a) {
+		a, b = b, a
+	}
+	if both(a, b) == b {
+		return false
+	}
+	other, balance := map[string]bool{}, 0
+	for line := range strings.Lines(b) {
+		other[line] = true
+	}
+	for line := range strings.Lines(a) {
+		if worded := strings.ContainsFunc(line, unicode.IsLetter); worded && other[line] {
+			balance++
+		} else if worded {
+			balance--
+		}
+	}
+	return balance > 0
 }

@@ -21,6 +21,13 @@ func TestMerge(t *testing.T) {
 		{"CRLF", "a.md", "x\r\n", "x\r\na\r\n", "x\r\nb", "x\r\na\r\nb\r\n"},
 		{"a long underline", "a.rst", "x\n", "x\n" + "========================================\n", "x\nb\n", "x\n========================================\nb\n"},
 		{"both made it", "a.md", "", "# Log\n- a\n", "# Log\n- b\n", "# Log\n- a\n- b\n"},
+		{"ours has it already", "a.md", "x\n", "x\nme\na\n", "x\na\n", "x\nme\na\n"},
+		{"theirs has ours too", "a.md", "x\n", "x\na\n", "x\na\nb\n", "x\na\nb\n"},
+		{"a part of a line is no copy", "a.md", "x\n", "x\nba\n", "x\na\n", "x\nba\na\n"},
+		{"two versions of a new file", "a.py", "", "n = 1\ndef f():\n  pass\n", "n = 2\ndef f():\n  pass\n", conflict},
+		{"pick", "a.md", "x\na\n", "x\n", "x\na\nb\n", "x\nb\n"},
+		{"pick", "a.md", "x\na\n", "x\nme\n", "x\nb\na\n", "x\nb\nme\n"},
+		{"pick", "a.md", "x\na\n", "x\n", "x\nA\nb\n", conflict},
 		{"one line changed twice", "a.md", "x\n", "a\n", "b\n", conflict},
 		{"added beside a removal", "a.md", "x\ny\n", "x\ny\na\n", "x\n", conflict},
 		{"undo", "a.md", "x\ny\n", "x\ny\na\n", "x\n", "x\na\n"},
@@ -54,7 +61,7 @@ func TestMerge(t *testing.T) {
 		},
 		{"two versions chosen", "go.mod", mod + "require x.io/a v1.0.0\n", mod + "require x.io/a v1.1.0\n", mod + "require x.io/a v1.2.0\n", conflict},
 	} {
-		got, ok, err := versions{c.base, c.ours, c.theirs}.merge(t.Context(), repo, c.file, c.name == "undo")
+		got, ok, err := versions{c.base, c.ours, c.theirs}.merge(t.Context(), repo, c.file, Sides{Undo: c.name == "undo", Pick: c.name == "pick"})
 		if !ok {
 			got = conflict
 		}

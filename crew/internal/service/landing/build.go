@@ -22,6 +22,11 @@ func Build(ctx context.Context, c *client.Client, p *Plan, progress func(string)
 }
 
 func (s *session) build(ctx context.Context, p *Plan) ([]string, error) {
+	if len(p.line.Stale) > 0 {
+		if err := s.remake(ctx, p); err != nil {
+			return nil, err
+		}
+	}
 	if len(p.line.Aside) > 0 {
 		return nil, s.conflict(ctx, p)
 	}
@@ -30,6 +35,31 @@ func (s *session) build(ctx context.Context, p *Plan) ([]string, error) {
 		return nil, err
 	}
 	return made, s.gate(ctx, p.Run, made[len(made)-1], p.gates(), "the work on top of "+p.Run.Target)
+}
+
+// remake has the line's stale files made by their commands. If one fails, they are merged, or left to a resolving ticket.
+func (s *session) remake(ctx context.Context, p *Plan) error {
+	l := p.line
+	draft, err := s.repo.CommitTree(ctx, l.Tree, []string{l.Onto}, "foreman: the work before its generated files are remade", false)
+	if err != nil {
+		return err
+	}
+	s.progress("remaking " + text.List(l.Stale, 6) + " on top of " + p.Run.Target + ", and running the gates")
+	run, job, err := s.await(ctx, func(tx *ledger.Tx) string { return sched.RemakeLine(tx, l.Onto, draft, l.Remake, p.gates()) })
+	switch {
+	case err != nil:
+		return err
+	case job.Result.Fault == ledger.Conflict:
+		p.line, err = l.Merged(ctx)
+		return err
+	case sched.Obstacle(run, job).Code != "":
+		return obstacle(run, job, "the work on top of "+run.Target)
+	}
+	tree, err := s.repo.Tree(ctx, job.Result.Commit)
+	if err != nil {
+		return err
+	}
+	return l.Remade(ctx, tree)
 }
 
 // conflict explains why the work does not fit: it lacks another ticket's, or it conflicts with the target.
@@ -88,6 +118,11 @@ func (s *session) gate(ctx context.Context, run *ledger.Run, commit string, more
 	if err != nil {
 		return err
 	}
+	return obstacle(run, job, what)
+}
+
+// obstacle refuses if a job that gated something has failed.
+func obstacle(run *ledger.Run, job *ledger.Job, what string) error {
 	if why := sched.Obstacle(run, job); why.Code != "" {
 		cause := why.Text
 		if why.Code == ledger.GateRed {

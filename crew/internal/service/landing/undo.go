@@ -10,6 +10,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/git"
+	"github.com/foreman/foreman/crew/internal/repo/merge"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/service/client"
 	"github.com/foreman/foreman/ledger"
@@ -174,6 +175,9 @@ func (s *session) reopen(ctx context.Context, run *ledger.Run) error {
 func (s *session) revert(ctx context.Context, u *Undoing) (string, error) {
 	l := u.Run.Landed
 	m, err := s.repo.Apply(ctx, u.Head, l.Commit, l.From)
+	if err == nil {
+		m, _, err = merge.KeepBoth(ctx, s.repo, m, merge.Sides{Base: l.Commit, Ours: u.Head, Theirs: l.From, Undo: true}, u.Run.Terms.Shared().Covers)
+	}
 	if err != nil {
 		return "", err
 	}
