@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/foreman/foreman/crew/internal/base/redact"
-	"github.com/foreman/foreman/crew/internal/workflow/pr"
 	"github.com/foreman/foreman/tickets/text"
 )
 
@@ -22,8 +21,7 @@ func Redacted[T any](c *Crew, value T) (clean T, replacements []string, err erro
 	if err != nil {
 		return clean, nil, err
 	}
-	options, seen := c.site.Redaction(), map[string][]byte{}
-	options.Repos = pr.Repositories(c.site)
+	options, seen := c.site.ExportRedaction(), map[string][]byte{}
 	data = jsonString().ReplaceAllFunc(data, func(literal []byte) []byte {
 		if _, ok := seen[string(literal)]; !ok {
 			var s string

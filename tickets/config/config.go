@@ -16,6 +16,7 @@ type Config struct {
 	Reports      []string             `json:"reports,omitempty"`
 	Setup        []string             `json:"setup,omitempty"`
 	Teardown     []string             `json:"teardown,omitempty"`
+	Notify       string               `json:"notify,omitempty"`
 	Copy         []string             `json:"copy,omitempty"`
 	Env          []Variable           `json:"env,omitempty"`
 	Crew         int                  `json:"crew"`

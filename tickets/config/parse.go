@@ -94,6 +94,8 @@ func (r *reader) read(key string, v form.Value) {
 		r.Reports = paths(v)
 	case "setup":
 		r.Setup = v.Commands()
+	case "notify":
+		r.Notify = strings.Join(v.Commands(), " && ")
 	case "teardown":
 		r.Teardown = v.Commands()
 	case "copy":

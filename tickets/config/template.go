@@ -17,6 +17,7 @@ var settings = []struct{ key, about, example string }{
 	{"reports", "JUnit XML and coverage files that the gates write, for test runners that foreman does not know.", "[junit.xml, coverage.out]"},
 	{"setup", "Commands that prepare a new worktree.", "[npm ci]"},
 	{"teardown", "Commands that stop what the setup, gates or a worker started, before a worktree is given up.", "[docker compose down]"},
+	{"notify", "A command that is given one JSON event on stdin when you are needed, a ticket fails, the run is held or the work is done.", "./tell-me.sh"},
 	{"copy", "Ignored files that a worktree needs. They are never committed.", "[.env]"},
 	{"env", "Variables for agents, setup and gates. Each worktree has its own FOREMAN_SLOT, and ten ports from FOREMAN_PORT.", "{DB_NAME: app_$FOREMAN_SLOT}"},
 	{"crew", "How many workers run at once.", "4"},

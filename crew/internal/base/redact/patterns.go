@@ -143,6 +143,10 @@ var places = sync.OnceValue(func() []finder {
 	}
 })
 
+var bareHost = sync.OnceValue(func() finder {
+	return pattern(Host, `\b(?:https?|wss?|ftp|smb|nfs|afp|ssh|git)://(?:[^\s/@]+@)?([a-zA-Z][\w-]*)`, not(forge), notBefore(`\.\w`))
+})
+
 // finders lists what applies, in the order it is applied.
 func (o Options) finders() []finder {
 	var all []finder
@@ -159,6 +163,17 @@ func (o Options) finders() []finder {
 		all = append(all, pattern(Home, literal(home), absolute(), notBefore(`\.?[\pL\pN_-]`)))
 	}
 	all = slices.Concat(all, logins(), []finder{email()}, places())
+	if o.BareHosts {
+		all = append(all, bareHost())
+	}
+	for _, host := range o.Hosts {
+		where := `(?:@|://)` // an SSH alias may be an ordinary word
+		if strings.Contains(host, ".") {
+			where = ``
+		}
+		all = append(all, pattern(Host, `(?i)`+where+`((?:[\w-]+\.)*`+regexp.QuoteMeta(strings.ToValidUTF8(host, "\uFFFD"))+`)`,
+			wholeWord, notBefore(`\.\w`), not(`(?i)`+strings.Replace(forge, `^`, `(?:^|\.)`, 1))))
+	}
 	for _, repo := range o.Repos {
 		if strings.Contains(repo, "/") {
 			all = append(all, pattern(Repository, `(?i)`+literal(repo), wholeWord))

@@ -37,10 +37,13 @@ var placeholders = map[Category]string{
 type Options struct {
 	Private bool     // the repository is known to be private
 	Home    string   // the user's home folder
-	Names   []string // the user's login name and full name
+	Names   []string // people's login names and full names
 	Host    string   // this machine's name
+	Hosts   []string // other machines; the public forges among them stay
 	Repos   []string // unpublished repositories, as owner/name
 	Secrets []string // exact credentials, such as the GitHub token
+
+	BareHosts bool // a host with no dot in a URL is private too, though it may be a service of the project's own
 }
 
 // Replacement is one value that Text took out.
@@ -68,7 +71,7 @@ const maxPasses = 16
 // and the replacements in the order made. It repeats until nothing matches, so a
 // second call changes nothing. Text that does not settle is withheld whole.
 func Text(s string, o Options) (string, []Replacement) {
-	finders := o.finders()
+	finders := o.foundIn(s).finders()
 	var made []Replacement
 	for range maxPasses {
 		before := len(made)
@@ -80,6 +83,22 @@ func Text(s string, o Options) (string, []Replacement) {
 		}
 	}
 	return placeholders[Credential], []Replacement{{Category: Credential, New: placeholders[Credential]}}
+}
+
+// foundIn keeps only the names that occur in s, since a history may hold thousands and each one costs a search.
+func (o Options) foundIn(s string) Options {
+	s = strings.ToLower(s)
+	found := func(names []string) (kept []string) {
+		for _, name := range names {
+			if strings.Contains(s, strings.ToLower(strings.TrimSpace(name))) {
+				kept = append(kept, name)
+			}
+		}
+		slices.SortStableFunc(kept, func(a, b string) int { return len(b) - len(a) }) // one may be part of another
+		return kept
+	}
+	o.Names, o.Hosts, o.Repos = found(o.Names), found(o.Hosts), found(o.Repos)
+	return o
 }
 
 // span is the half-open byte range of a value in a text.

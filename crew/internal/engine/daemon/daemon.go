@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/base/lock"
+	"github.com/foreman/foreman/crew/internal/engine/notify"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/runner/local/step"
 	"github.com/foreman/foreman/crew/internal/workflow/flow"
@@ -29,6 +30,7 @@ type daemon struct {
 	finished chan outcome
 	failed   chan failure
 	pages    *pages
+	notifier *notify.Notifier
 	awake    func() // lets the machine sleep again
 }
 
@@ -54,7 +56,7 @@ func Serve(ctx context.Context, s *site.Site, kinds []flow.Runner) error {
 	defer cancel()
 	d := &daemon{
 		Site: s, kinds: kinds, runs: map[string]*runState{}, logged: map[string]bool{},
-		finished: make(chan outcome, 256), failed: make(chan failure), pages: newPages(ctx, s),
+		finished: make(chan outcome, 256), failed: make(chan failure), pages: newPages(ctx, s), notifier: notify.New(s),
 	}
 	err = d.loop(ctx, life)
 	if err != nil && s.Moved() != nil {
@@ -87,7 +89,7 @@ func (d *daemon) loop(ctx context.Context, life *lock.Lock) error {
 			go d.trim(ctx) // the work has ended, but a dashboard may keep this process for days
 		}
 		d.keepAwake(active)
-		if !active && unwatched == nil {
+		if !active && unwatched == nil && !d.notifier.Busy() {
 			if left, err := d.leave(ctx, life); left || err != nil {
 				return err
 			}
@@ -100,6 +102,7 @@ func (d *daemon) loop(ctx context.Context, life *lock.Lock) error {
 		select {
 		case <-changed:
 		case <-alarm:
+		case <-d.notifier.Sent:
 		case <-unwatched:
 			unwatched = nil
 		case o := <-d.finished:

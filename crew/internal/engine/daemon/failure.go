@@ -89,4 +89,5 @@ func (d *daemon) holdAll(cause error) {
 			return nil
 		})
 	}
+	d.notifier.Flush(runs)
 }

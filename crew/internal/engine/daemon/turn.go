@@ -102,6 +102,9 @@ func (d *daemon) turn(ctx context.Context) (active bool, wake time.Time, err err
 		}
 	}
 	d.pages.show(runs)
+	if due := d.notifier.Turn(runs, time.Now()); !due.IsZero() && (wake.IsZero() || due.Before(wake)) {
+		wake = due
+	}
 	return active, wake, nil
 }
 

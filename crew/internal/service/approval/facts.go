@@ -28,6 +28,7 @@ type Kind string
 const (
 	Lead        Kind = "Lead"
 	Environment Kind = "Environment"
+	Notify      Kind = "Notify"
 	Uncommitted Kind = "Uncommitted"
 	Setup       Kind = "Setup"
 	Teardown    Kind = "Teardown"
@@ -90,6 +91,9 @@ func (s *Sheet) Describe(repo *ledger.Repo, dirty []string) {
 		env = append(env, Exact(v.Name+"="+v.Value))
 	}
 	s.AddFact(Environment, env...)
+	if c.Notify != "" {
+		s.AddFact(Notify, Exact(c.Notify))
+	}
 	s.describeAgents(c, repo)
 	if dirty = unseen(dirty); len(dirty) > 0 {
 		s.AddFact(Uncommitted, text.List(dirty, 6)+" (agents will not see these)")

@@ -121,7 +121,7 @@ func ForWorkflow(ctx context.Context, c *client.Client, builds bool) (*Sheet, er
 	}
 	// Even a reader runs with the config's environment, and may be a command of the repository's.
 	own := s.Survey.Own
-	s.Ask = builds || (own.Has("agents") || own.Has("env") || own.Has("shell") || own.Has("network") || s.Survey.PlaceIsOwn()) && s.changed &&
+	s.Ask = builds || (own.Has("agents") || own.Has("env") || own.Has("notify") || own.Has("shell") || own.Has("network") || s.Survey.PlaceIsOwn()) && s.changed &&
 		(run == nil || !slices.ContainsFunc(run.Flows, func(f *ledger.Flow) bool { return Granted(f) && sameTerms(&f.Terms, s.Survey.Terms) }))
 	return s, nil
 }

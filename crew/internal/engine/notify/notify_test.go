@@ -1,0 +1,46 @@
+package notify
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/foreman/foreman/crew/internal/base/redact"
+	"github.com/foreman/foreman/crew/overview"
+	"github.com/foreman/foreman/ledger"
+)
+
+func TestOnlyAHoldIsNewsAgain(t *testing.T) {
+	both, told := []overview.News{{Key: "hold", Recurs: true}, {Key: "wait"}}, map[string]bool{}
+	for i, step := range []struct {
+		standing []overview.News
+		want     int
+	}{{both, 2}, {both, 0}, {nil, 0}, {both, 1}} {
+		if got := untold(step.standing, told); len(got) != step.want {
+			t.Errorf("step %d: %+v, want %d", i, got, step.want)
+		}
+	}
+}
+
+func TestABurstIsOneBoundedEvent(t *testing.T) {
+	news := overview.News{Occasion: overview.OnFailed, ID: "T1", Text: strings.Repeat("red ", 1000)}
+	e := letter{&ledger.Run{}, slices.Repeat([]overview.News{news}, 64)}.event(redact.Options{})
+	if len(e.More) != maxMore || len(e.Text) > maxText+200 || !strings.Contains(e.Text, "Also: T1 failed") {
+		t.Errorf("%d more, and the text %q", len(e.More), e.Text)
+	}
+}
+
+func TestAHungCommandIsStopped(t *testing.T) {
+	err := run([]string{"sh", "-c", "sleep 600 | cat"}, "", nil, 20*time.Millisecond)
+	if err == nil || !strings.Contains(err.Error(), "was stopped after") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTextIsNoMarkupOnTheDesktop(t *testing.T) {
+	got := desktopCommand("notify-send", event{Repository: "shop", ID: "T1", Title: "Add\nit", Text: `-u <b>\n`})
+	if want := []string{"--", "foreman in shop: T1 Add it", `-u &lt;b&gt;\\n`}; !slices.Equal(got[2:], want) {
+		t.Errorf("got %q, want %q", got[2:], want)
+	}
+}
