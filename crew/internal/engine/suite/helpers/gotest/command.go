@@ -35,7 +35,10 @@ func parse(tool string, args []string) *command {
 	env, _ := exec.Command(tool, "env", "GOVERSION", "GOFLAGS").Output() // go test will say what is wrong
 	version, flags, _ := strings.Cut(string(env), "\n")
 	c := &command{tool: tool, version: version, args: args, flags: map[string]string{}}
-	c.scan(strings.Fields(flags))
+	for _, flag := range regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`).FindAllString(flags, -1) { // a flag in quotes may hold spaces
+		c.scan([]string{strings.Trim(flag, `"'`)})
+	}
+	c.from, c.to = 0, 0
 	c.scan(args)
 	return c
 }
