@@ -16,6 +16,9 @@ type Checkup struct {
 
 	// Approve is shown what the repository supplies, and says whether that may run. Nil approves nothing.
 	Approve func([]Fact) bool
+	// ApproveTickets is shown the agents and the cost, and says whether Live may go on to give each agent
+	// one tiny ticket in a scratch repository. With nil it does not go on.
+	ApproveTickets func([]Fact) bool
 	// Progress is told of each slow stage. It may be nil.
 	Progress func(stage string)
 }
@@ -37,7 +40,11 @@ func (h *Health) Usable() bool {
 // Whatever is wrong with them is in the result, not in the error.
 func Doctor(ctx context.Context, dir string, how Checkup) (*Health, error) {
 	approve := func(facts []approval.Fact) bool { return how.Approve != nil && how.Approve(exportFacts(facts)) }
-	found, agents, err := doctor.Examine(ctx, dir, doctor.Options{Live: how.Live, Consent: how.Consent, Approve: approve, Progress: orSilent(how.Progress)})
+	options := doctor.Options{Live: how.Live, Consent: how.Consent, Approve: approve, Progress: orSilent(how.Progress)}
+	if how.ApproveTickets != nil {
+		options.ApproveTrials = func(facts []approval.Fact) bool { return how.ApproveTickets(exportFacts(facts)) }
+	}
+	found, agents, err := doctor.Examine(ctx, dir, options)
 	if found == nil {
 		return nil, err
 	}

@@ -6,14 +6,15 @@ import (
 	"os"
 
 	"github.com/foreman/foreman/crew/internal/agent"
+	"github.com/foreman/foreman/crew/internal/agent/acp"
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/engine/daemon"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/runner/local/step"
 )
 
-// Serve must be called first in main. foreman runs its scheduler and its steps'
-// supervisors by starting the program again; in such a process Serve does that
+// Serve must be called first in main. foreman runs its scheduler, its steps' supervisors
+// and its clients for ACP agents by starting the program again; in such a process Serve does that
 // work and exits, and in any other it returns at once.
 func Serve() {
 	if len(os.Args) != 3 {
@@ -22,6 +23,8 @@ func Serve() {
 	switch dir := os.Args[2]; os.Args[1] {
 	case step.Word:
 		os.Exit(step.Supervise(dir, watchStream))
+	case acp.Word:
+		os.Exit(acp.Main(dir))
 	case site.SchedulerWord:
 		if err := schedule(context.Background(), dir); err != nil {
 			log.Fatal(err)

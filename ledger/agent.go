@@ -14,13 +14,18 @@ type Agent struct {
 	Family  string   `json:"family"`
 	Version string   `json:"version,omitempty"`
 	Command []string `json:"command"`           // the program's path, or a configured agent's whole command
-	Custom  bool     `json:"custom,omitempty"`  // from the config's agents: prompt on stdin, reply on stdout
+	Custom  bool     `json:"custom,omitempty"`  // from the config's agents
 	Billing Billing  `json:"billing,omitempty"` // empty when unknown
 	Sandbox bool     `json:"sandbox,omitempty"` // its own sandbox works on this machine
 	Metered bool     `json:"metered,omitempty"` // it reports dollars
 	Consent bool     `json:"consent,omitempty"` // it bills another account, so it needs consent
 	// Contained says that it runs in an image, where the container is its sandbox. Command is a program there.
 	Contained bool `json:"contained,omitempty"`
+
+	Protocol config.Protocol `json:"protocol,omitempty"` // what a configured agent speaks, unless that is plain text
+	// AnyModel says that it serves models of any family. Family is then empty, and a seat's family is that of its model.
+	AnyModel bool   `json:"any_model,omitempty"`
+	Model    string `json:"model,omitempty"` // with AnyModel: the one that its settings choose, if that is known
 }
 
 // Billing is how an agent's account pays.

@@ -16,10 +16,11 @@ func (anthropic) read(_ *http.Request, body []byte) (Request, error) {
 		Messages []struct{ Content json.RawMessage }
 	}
 	err := json.Unmarshal(body, &in)
-	r := Request{Agent: "claude", Model: in.Model, Effort: in.Config.Effort}
+	r := Request{Model: in.Model, Effort: in.Config.Effort}
 	for _, tool := range in.Tools {
 		r.Tools = append(r.Tools, tool.Name)
 	}
+	r.Agent = messagesAgent(r)
 	for _, message := range in.Messages {
 		var blocks []struct {
 			Type    string
@@ -41,16 +42,16 @@ func (anthropic) answer(w http.ResponseWriter, r Request, step Step, id string) 
 		block = object{"type": "tool_use", "id": "toolu_" + id, "name": tool, "input": object{}}
 		delta, stop = object{"type": "input_json_delta", "partial_json": encode(input)}, "tool_use"
 	}
-	switch {
+	switch tools := messagesTools[r.Agent]; {
 	case step.tool != "":
 		call(step.tool, nil)
 		delta["partial_json"] = step.input
 	case step.run != "":
-		call("Bash", object{"command": step.run, "timeout": 600_000})
+		call(tools.run, object{"command": step.run, "timeout": 600_000})
 	case step.write != "":
-		call("Write", object{"file_path": step.write, "content": step.content})
+		call(tools.write, object{tools.path: step.write, "content": step.content})
 	case step.read != "":
-		call("Read", object{"file_path": step.read})
+		call(tools.read, object{tools.path: step.read})
 	}
 	event(w, "message_start", object{"message": object{
 		"id": "msg_" + id, "type": "message", "role": "assistant", "model": r.Model, "content": []object{},

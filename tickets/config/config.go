@@ -167,9 +167,19 @@ func (r *Roles) of(role tickets.Role) *[]tickets.Seat {
 	return nil
 }
 
-// Agent is a CLI that takes a prompt on stdin and replies on stdout.
+// Protocol is how foreman talks to a configured agent. With none, the agent takes a prompt on stdin and replies on stdout.
+type Protocol string
+
+// ACP is the Agent Client Protocol.
+const ACP Protocol = "acp"
+
+var protocols = []Protocol{"plain", ACP}
+
+// Agent is a CLI that the config adds.
 type Agent struct {
 	Name    string   `json:"name"`
 	Command []string `json:"command"`
-	Family  string   `json:"family"`
+	Family  string   `json:"family"` // empty for an ACP agent whose family is that of its model
+
+	Protocol Protocol `json:"protocol,omitempty"`
 }

@@ -32,7 +32,7 @@ func TestOverlay(t *testing.T) {
 	want.Env, want.Budget = []Variable{{"B", "010"}, {"A", "x"}, {"C", ""}}, Budget{20, 5000}
 	want.Seats = Seats{Fast: []tickets.Seat{{Agent: "claude", Model: "haiku"}, mine}, Frontier: []tickets.Seat{mine}}
 	want.Roles.Lead = []tickets.Seat{{Agent: "claude", Model: "opus", Effort: "high"}}
-	want.Agents = []Agent{{"mine", []string{"my-agent"}, "mine"}}
+	want.Agents = []Agent{{Name: "mine", Command: []string{"my-agent"}, Family: "mine"}}
 	if !equal(got, want) || equal(got, base) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}

@@ -260,10 +260,14 @@ func (r *reader) agents(v form.Value) {
 		agent := Agent{Name: strings.ToLower(name)}
 		if seat, err := tickets.ParseSeat(name); err != nil || seat.Agent != agent.Name {
 			fields.Fail("an agent's name is letters, digits, _, . and -, and does not start with - or .")
-		} else if slices.Contains(builtin.Names(), agent.Name) || seen[agent.Name] {
+		} else if builtin.Reserved(agent.Name) || seen[agent.Name] {
 			fields.Fail("there is already an agent of this name; choose another")
 		}
-		for key, value := range fields.Fields("command", "family") {
+		for key, value := range fields.Fields("command", "family", "protocol") {
+			if key == "protocol" {
+				agent.Protocol = word(value, protocols)
+				continue
+			}
 			if key == "family" {
 				agent.Family = strings.ToLower(text.Line(value.Text()))
 				continue
@@ -278,7 +282,9 @@ func (r *reader) agents(v form.Value) {
 		if len(agent.Command) == 0 || strings.TrimSpace(agent.Command[0]) == "" {
 			fields.Fail("there is no command; write command: [program, argument, ...]")
 		}
-		agent.Family = cmp.Or(agent.Family, agent.Name)
+		if agent.Protocol != ACP {
+			agent.Protocol, agent.Family = "", cmp.Or(agent.Family, agent.Name)
+		}
 		agents = append(agents, agent)
 		seen[agent.Name] = true
 	}

@@ -67,6 +67,8 @@ func schemaOf(t reflect.Type) *schema {
 		return enum(shells)
 	case reflect.TypeFor[Inheritance]():
 		return enum(inheritances)
+	case reflect.TypeFor[Protocol]():
+		return enum(protocols)
 	case reflect.TypeFor[Runner]():
 		return enum(runners)
 	case reflect.TypeFor[Outages]():

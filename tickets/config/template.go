@@ -43,7 +43,7 @@ var settings = []struct{ key, about, example string }{
 	{"roles", "Who is lead, verifier, reviewer and author; by default the frontier seats. A worker replaces the fast and workhorse seats.", `
   lead: claude:opus@high
   verifier: [codex@high, claude:opus@high]`},
-	{"agents", "Any other CLI that takes a prompt on stdin and replies on stdout.", `
+	{"agents", "Any other CLI that takes a prompt on stdin and replies on stdout, or with protocol: acp, speaks the Agent Client Protocol.", `
   mine: {command: [my-agent, --headless], family: acme}`},
 	{"runner", "Where setup, gates and agents run: local, container or kubernetes.", "local"},
 	{"image", "The image for those two runners. The default is the one in devcontainer.json.", "registry.example.com/dev:1"},

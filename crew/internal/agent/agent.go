@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/agent/acp"
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/agent/plain"
 	"github.com/foreman/foreman/ledger"
@@ -44,13 +45,16 @@ func ProtocolOf(a ledger.Agent) Protocol {
 	if !a.Custom && IsBuiltIn(a.Name) {
 		return Protocol(a.Name)
 	}
-	return plainProtocol
+	return cmp.Or(Protocol(a.Protocol), plainProtocol)
 }
 
 // adapterFor takes the output of an unknown protocol for plain text.
 func adapterFor(p Protocol) adapter.Adapter {
 	if b := builtinNamed(string(p)); b != nil {
 		return b.adapter
+	}
+	if p == Protocol(config.ACP) {
+		return acp.Adapter{}
 	}
 	return plain.Adapter{}
 }
@@ -71,6 +75,8 @@ func Confinement(a ledger.Agent, shell config.Shell, network bool) string {
 	switch {
 	case a.Contained:
 		return "any command, inside its container"
+	case !CapabilitiesOf(a).Confinable && !a.Custom:
+		return "not confined: it runs any command, with your rights"
 	case !CapabilitiesOf(a).Confinable:
 		return "not confined: a configured agent runs with your rights"
 	case shell == config.Open:

@@ -27,6 +27,9 @@ func newCall(t *testing.T, name string) Call {
 	}
 }
 
+// withFlags names the agents that take a call as flags. The others are tested in package acp.
+var withFlags = []string{"claude", "codex", "gemini"}
+
 func prepare(t *testing.T, c Call) Process {
 	t.Helper()
 	p, err := Prepare(c)
@@ -37,7 +40,7 @@ func prepare(t *testing.T, c Call) Process {
 }
 
 func TestResumeRepeatsEveryFlag(t *testing.T) {
-	for _, name := range allNames() {
+	for _, name := range withFlags {
 		for _, write := range []bool{false, true} {
 			c := newCall(t, name)
 			c.Write = write
@@ -54,7 +57,7 @@ func TestResumeRepeatsEveryFlag(t *testing.T) {
 }
 
 func TestSessionsThatAreNotResumed(t *testing.T) {
-	for _, name := range allNames() {
+	for _, name := range withFlags {
 		c := newCall(t, name)
 		for session, want := range map[ledger.Session]bool{
 			{Agent: "other", ID: sessionID, Dir: c.Dir}:     false,
@@ -123,7 +126,7 @@ func TestPromptStaysText(t *testing.T) {
 }
 
 func TestLongPromptGoesToAFile(t *testing.T) {
-	for _, name := range allNames() {
+	for _, name := range withFlags {
 		c := newCall(t, name)
 		c.Prompt = strings.Repeat("a", adapter.MaxPrompt+1)
 		p, file := prepare(t, c), filepath.Join(c.Scratch, "task", "instructions.md")
@@ -239,7 +242,7 @@ func (m elsewhere) WriteFile(path string, data []byte) error {
 }
 
 func TestCallOnAnotherMachine(t *testing.T) {
-	for _, name := range allNames() {
+	for _, name := range withFlags {
 		c, root := newCall(t, name), t.TempDir()
 		c.Write, c.Prompt = true, strings.Repeat("a", adapter.MaxPrompt+1)
 		c.Dir, c.Scratch, c.Cache = root+"/work", root+"/scratch", root+"/cache"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/foreman/foreman/crew/internal/agent/acp"
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/agent/claude"
 	"github.com/foreman/foreman/crew/internal/agent/codex"
@@ -16,7 +17,7 @@ import (
 type builtin struct {
 	name     string
 	adapter  adapter.Prober
-	family   string
+	family   string // empty for one that serves the models of any family
 	npm      string
 	tested   [2]string       // the oldest and the newest version that the real-CLI tests have passed on
 	consent  bool            // it bills another account
@@ -60,6 +61,14 @@ var builtins = []builtin{
 		vars:   []string{"GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_GENERATIVE_AI_"},
 		marks:  []string{"GEMINI_CLI", "GEMINI_CLI_IDE_SERVER_PORT", "GEMINI_CLI_IDE_WORKSPACE_PATH"},
 	},
+	{
+		name: "opencode", adapter: acp.Opencode{}, npm: "opencode-ai", consent: true,
+		tested: [2]string{"1.19.5", "1.19.5"},
+	},
+	{
+		name: "qwen", adapter: acp.Qwen{}, npm: "@qwen-code/qwen-code", consent: true,
+		tested: [2]string{"0.24.4", "0.24.4"},
+	},
 }
 
 // builtinNamed returns the row of that name, or nil.
@@ -94,6 +103,8 @@ func ForModel(model string) string {
 	}
 	return ""
 }
+
+func (b builtin) anyModel() bool { return b.family == "" }
 
 func (b builtin) install() string { return "npm install -g " + b.npm }
 

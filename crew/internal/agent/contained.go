@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foreman/foreman/crew/internal/agent/acp"
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
@@ -55,9 +56,17 @@ func replaced(b builtin, custom []config.Agent) bool {
 }
 
 func (b builtin) contained() Found {
-	return Found{LoggedIn: true, Agent: ledger.Agent{
+	return checkContainable(Found{LoggedIn: true, Agent: ledger.Agent{
 		Name: b.name, Family: b.family, Command: []string{b.name}, Metered: b.adapter.Capabilities().ReportsCost, Consent: b.consent, Contained: true,
-	}}
+	}})
+}
+
+// checkContainable gives an agent a problem if it cannot run in an image.
+func checkContainable(f Found) Found {
+	if CapabilitiesOf(f.Agent).NeedsForeman {
+		f.Problem, f.Cure = f.Name+" cannot run in a container: "+acp.ErrContained.Error(), "seat another agent, or set `runner: local`"
+	}
+	return f
 }
 
 func containedCustom(a config.Agent) Found {
@@ -70,11 +79,14 @@ func containedCustom(a config.Agent) Found {
 	if program := a.Command[0]; strings.Contains(program, "/") && !path.IsAbs(program) {
 		f.Problem, f.Cure = "the program "+text.Line(program)+" is in your checkout, and not in the image", "install it there, and give its path there in agents."+a.Name+".command"
 	}
-	return f
+	return checkContainable(f)
 }
 
 func (b builtin) probeImage(ctx context.Context, m adapter.Machine, env []string) Found {
 	f := b.contained()
+	if f.Problem != "" {
+		return f
+	}
 	cli := adapter.CLI{Machine: m, Argv: f.Command, Env: envFor(f.Agent, env)}
 	has, err := b.askFeatures(ctx, cli)
 	if err != nil {

@@ -21,7 +21,7 @@ func WithoutGitHub(env []string) []string {
 }
 
 // envFor returns what an agent may see of env. A built-in agent gets no other
-// family's variables, nor the marks of an agent that started foreman.
+// family's variables unless it serves them all, nor the marks of an agent that started foreman.
 func envFor(a ledger.Agent, env []string) []string {
 	env = WithoutGitHub(env)
 	if a.Custom || !IsBuiltIn(a.Name) {
@@ -29,7 +29,7 @@ func envFor(a ledger.Agent, env []string) []string {
 	}
 	return environ.Without(env, func(name, _ string) bool {
 		return slices.ContainsFunc(builtins, func(b builtin) bool {
-			return b.name != a.Name && hasPrefix(name, b.vars...) || slices.Contains(b.marks, name)
+			return b.name != a.Name && !builtinNamed(a.Name).anyModel() && hasPrefix(name, b.vars...) || slices.Contains(b.marks, name)
 		})
 	})
 }

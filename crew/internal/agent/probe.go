@@ -59,14 +59,14 @@ func Probe(ctx context.Context, cacheDir string, env []string, custom []config.A
 }
 
 func findCustom(a config.Agent, env []string) Found {
-	f := Found{Agent: ledger.Agent{Name: a.Name, Family: a.Family, Command: slices.Clone(a.Command), Custom: true}}
+	f := Found{Agent: ledger.Agent{Name: a.Name, Family: a.Family, Command: slices.Clone(a.Command), Custom: true, Protocol: a.Protocol}}
 	for _, b := range builtins {
 		// A wrapper around a built-in agent must not pass for another family.
-		if strings.EqualFold(a.Family, b.name) || strings.EqualFold(a.Family, b.family) {
+		if !b.anyModel() && (strings.EqualFold(a.Family, b.name) || strings.EqualFold(a.Family, b.family)) {
 			f.Family = b.family
 		}
 	}
-	if f.Family == "" {
+	if f.AnyModel = f.Family == "" && a.Protocol == config.ACP; f.Family == "" && !f.AnyModel {
 		f.Family = a.Name
 	}
 	switch {
@@ -99,7 +99,7 @@ type cachedProbe struct {
 
 func (b builtin) probe(ctx context.Context, cacheDir, program string, env []string, fresh bool) Found {
 	f := Found{Agent: ledger.Agent{
-		Name: b.name, Family: b.family, Command: []string{program},
+		Name: b.name, Family: b.family, AnyModel: b.anyModel(), Command: []string{program},
 		Metered: b.adapter.Capabilities().ReportsCost, Consent: b.consent,
 	}}
 	cli := adapter.CLI{Machine: adapter.Local, Argv: f.Command, Env: envFor(f.Agent, env)}
@@ -144,7 +144,7 @@ func (b builtin) probe(ctx context.Context, cacheDir, program string, env []stri
 // describe fills in what a probe has learned.
 func (b builtin) describe(f *Found, has features, account adapter.Account) {
 	f.Version, f.Billing, f.Sandbox = has.Version, account.Billing, account.Sandbox
-	f.LoggedIn, f.Models, f.Notes = account.LoggedIn, account.Models, account.Notes
+	f.LoggedIn, f.Models, f.Model, f.Notes = account.LoggedIn, account.Models, account.Model, account.Notes
 	update := "update it with `" + b.install() + "`"
 	if len(has.Missing) > 0 {
 		f.Problem, f.Cure = fmt.Sprintf("%s %s lacks %s", f.Name, f.Version, strings.Join(has.Missing, ", ")), update
@@ -174,6 +174,9 @@ func (b builtin) environmentDigest(env []string) string {
 	}
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")
+		if b.anyModel() && strings.HasSuffix(name, "_MODEL") {
+			facts = append(facts, entry)
+		}
 		if !hasPrefix(name, b.vars...) {
 			continue
 		}

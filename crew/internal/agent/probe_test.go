@@ -163,6 +163,9 @@ func TestDefaults(t *testing.T) {
 		"claude codex gemini mine": "{[claude:haiku@low codex@low] [claude:sonnet codex] [claude:opus@high codex@high]} " +
 			"[claude:opus@high codex@high gemini:pro]",
 		"claude! gemini": "{[gemini:flash] [gemini] [gemini:pro]} [gemini:pro]",
+		"claude qwen":    "{[claude:haiku@low] [claude:sonnet] [claude:opus@high]} [claude:opus@high qwen]",
+		"opencode mine":  "{[mine] [mine] [mine]} [mine opencode]",
+		"opencode qwen":  "{[opencode qwen] [opencode qwen] [opencode qwen]} [opencode qwen]",
 		"codex! mine":    "{[mine] [mine] [mine]} [mine]",
 		"":               "{[] [] []} []",
 	} {

@@ -10,8 +10,8 @@ import (
 )
 
 // DefaultSeats returns the seats for a config that names none: those of the
-// built-in agents, or with none installed, of the configured agents. Models are
-// aliases, or come from the account's own list, and so do not go out of date.
+// built-in agents, or with none installed, of the configured agents, or else opencode and Qwen Code.
+// Models are aliases, or come from the account's own list, and so do not go out of date.
 func DefaultSeats(found []Found) config.Seats {
 	var seats config.Seats
 	add := func(fast, workhorse, frontier tickets.Seat) {
@@ -20,7 +20,7 @@ func DefaultSeats(found []Found) config.Seats {
 		seats.Frontier = append(seats.Frontier, frontier)
 	}
 	for _, b := range builtins {
-		if b.usable(found) && (!b.fallback || len(seats.Fast) == 0) {
+		if b.usable(found) && !b.anyModel() && (!b.fallback || len(seats.Fast) == 0) {
 			s := b.seatsFor(found)
 			add(s[0], s[1], s[2])
 		}
@@ -32,28 +32,42 @@ func DefaultSeats(found []Found) config.Seats {
 			}
 		}
 	}
+	if len(seats.Fast) == 0 {
+		for _, seat := range anyModelSeats(found) {
+			add(seat, seat, seat)
+		}
+	}
+	return seats
+}
+
+// anyModelSeats returns the built-in agents that serve any family, each with its own default model.
+func anyModelSeats(found []Found) (seats []tickets.Seat) {
+	for _, b := range builtins {
+		if b.anyModel() && b.usable(found) {
+			seats = append(seats, tickets.Seat{Agent: b.name})
+		}
+	}
 	return seats
 }
 
 // DefaultReviewers returns a panel: one frontier seat for each built-in family
-// that was found, or with none of those, for each configured family.
+// that was found, or with none of those, for each configured family. opencode and Qwen Code join either.
 func DefaultReviewers(found []Found) []tickets.Seat {
 	var seats []tickets.Seat
 	for _, b := range builtins {
-		if b.usable(found) {
+		if b.usable(found) && !b.anyModel() {
 			seats = append(seats, b.seatsFor(found)[2])
 		}
 	}
-	if len(seats) > 0 {
-		return seats
-	}
-	var families []string
-	for _, f := range found {
-		if f.Problem == "" && !slices.Contains(families, f.Family) {
-			seats, families = append(seats, tickets.Seat{Agent: f.Name}), append(families, f.Family)
+	if len(seats) == 0 {
+		var families []string
+		for _, f := range found {
+			if f.Custom && f.Problem == "" && (f.AnyModel || !slices.Contains(families, f.Family)) {
+				seats, families = append(seats, tickets.Seat{Agent: f.Name}), append(families, f.Family)
+			}
 		}
 	}
-	return seats
+	return append(seats, anyModelSeats(found)...)
 }
 
 // seatsFor returns the row's seats, each with the first model of its tier that the account lists. The newest come first.

@@ -109,7 +109,7 @@ Exit codes: 0 done; 1 foreman or a tool failed; 2 bad input, or an approval is m
 	flags.StringVar(&a.run, "run", "", "mean the run `ID` rather than the current branch's")
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
 	flags.BoolVarP(&a.yes, "yes", "y", false, "approve without asking; this is never consent")
-	flags.StringSliceVar(&a.consent, "consent", nil, "let this repository use `AGENT` (codex, gemini), which bills another account")
+	flags.StringSliceVar(&a.consent, "consent", nil, "let this repository use `AGENT` (codex, gemini, opencode, qwen), which bills another account")
 	for _, g := range []struct {
 		title    string
 		commands []*cobra.Command

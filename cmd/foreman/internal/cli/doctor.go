@@ -60,17 +60,24 @@ func (a *app) initCommand() *cobra.Command {
 
 func (a *app) doctorCommand() *cobra.Command {
 	var how crew.Checkup
+	var callsOnly bool
 	cmd := a.bareCommand("doctor", "Check git, the agents and the gates, and name the cure for each fault", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		if err := a.enterDemo(); err != nil {
 			return err
 		}
 		how.Consent, how.Progress = a.consent, func(stage string) { a.sayf("%s", stage) }
-		how.Approve = func(facts []crew.Fact) bool {
-			if !a.yes && !interactive() {
-				return false
+		ask := func(question string) func([]crew.Fact) bool {
+			return func(facts []crew.Fact) bool {
+				if !a.yes && !interactive() {
+					return false
+				}
+				a.showSheet(&crew.Sheet{Facts: facts})
+				return a.confirm(ctx, question) == nil
 			}
-			a.showSheet(&crew.Sheet{Facts: facts})
-			return a.confirm(ctx, "Run these too, in a scratch worktree?") == nil
+		}
+		how.Approve = ask("Run these too, in a scratch worktree?")
+		if !callsOnly && a.banner == "" { // the demo's scripted agents know only its own tickets
+			how.ApproveTickets = ask("Give each of them one tiny ticket, in a scratch repository?")
 		}
 		health, err := crew.Doctor(ctx, ".", how)
 		if err != nil {
@@ -84,7 +91,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd.Long = "Check git, signing, the config, each agent and its sandbox, the seats, the gates and the journal.\n" +
 		"The repository's setup and gates run only if you approve; else their programs are looked for.\n" +
 		"Exits 0 if foreman is usable, and 1 if not."
-	cmd.Flags().BoolVar(&how.Live, "live", false, "make one tiny call a seat, the only real proof of a login")
+	cmd.Flags().BoolVar(&how.Live, "live", false, "make one tiny call a seat, then offer to take a tiny ticket through each agent")
+	cmd.Flags().BoolVar(&callsOnly, "calls-only", false, "with --live, stop after the calls")
 	return cmd
 }
 

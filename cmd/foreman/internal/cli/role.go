@@ -33,7 +33,7 @@ func (a *app) roleCommand() *cobra.Command {
 	})
 	cmd.Long = "A seat is agent[:model][@effort]; several are tried in order, and \"default\" takes the setting out.\n" +
 		"The worker takes the fast and workhorse tickets; frontier ones keep their seats.\n" +
-		"It is written to .foreman/config.yaml. Naming codex or gemini is consent to use it here."
+		"It is written to .foreman/config.yaml. Naming codex, gemini, opencode or qwen is consent to use it here."
 	cmd.Example = "  foreman role lead claude:opus@high\n  foreman role verifier codex@high claude:opus"
 	return cmd
 }

@@ -41,6 +41,7 @@ type Capabilities struct {
 	SandboxedReader bool // a reader can run commands only where the agent's sandbox works
 	DeniesInTools   bool // its own tools obey deny rules for files and commands, with no sandbox
 	ReachesServices bool // with no network, its sandbox can still be let through to ports on this machine
+	NeedsForeman    bool // its process is foreman itself, which an image does not hold
 	ReviewMode      bool // it takes Call.Review
 }
 
@@ -101,5 +102,6 @@ type Account struct {
 	Billing  ledger.Billing `json:"billing"`
 	Sandbox  bool           `json:"sandbox"`
 	Models   []string       `json:"models"`
+	Model    string         `json:"model,omitempty"` // the default of an agent that serves any family's
 	Notes    []string       `json:"notes"`
 }

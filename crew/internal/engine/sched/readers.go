@@ -56,7 +56,7 @@ func (c *core) deliberate(t *ledger.Ticket, readers func(round int) []stage) {
 			answered++
 			if res.Fault != "" {
 				failed = cmp.Or(failed, noVerdict(t, seat, res))
-			} else if !c.wrote(t, seat) {
+			} else if !c.wrote(t, served(seat, res)) {
 				assurance = verify.CrossFamily
 			}
 		}
@@ -97,11 +97,11 @@ func (c *core) verifier(t *ledger.Ticket) []stage {
 // wrote reports whether a seat's family had a hand in the ticket's diff.
 func (c *core) wrote(t *ledger.Ticket, seat tickets.Seat) bool {
 	return slices.ContainsFunc(unmerged(t), func(a *ledger.Attempt) bool {
-		writer := a.Seat.Agent
-		if s := a.Job(ledger.StageWork).Call.Session; writer == "" && s != nil {
-			writer = s.Agent // the user may have had its help
+		writer := served(a.Seat, a.Outcome())
+		if s := a.Job(ledger.StageWork).Call.Session; writer.Agent == "" && s != nil {
+			writer.Agent = s.Agent // the user may have had its help
 		}
-		return writer != "" && a.Outcome().Wrote && SameFamily(c.Run.Terms, writer, seat.Agent)
+		return writer.Agent != "" && a.Outcome().Wrote && SameFamily(c.Run.Terms, writer, seat)
 	})
 }
 
@@ -138,10 +138,8 @@ func (c *core) members(t *ledger.Ticket) (members []ledger.Reviewer) {
 	if members = seated(t.Last()); len(members) > 0 {
 		return members
 	}
-	for _, s := range Allowed(c.Run.Terms.Config.SeatsFor(tickets.RoleReviewer), c.Run.Terms, c.Repo) {
-		if !slices.ContainsFunc(members, func(m ledger.Reviewer) bool { return SameFamily(c.Run.Terms, m.Seat.Agent, s.Agent) }) {
-			members = append(members, ledger.Reviewer{Name: s.Agent, Seat: s})
-		}
+	for _, s := range OnePerFamily(c.Run.Terms, Allowed(c.Run.Terms.Config.SeatsFor(tickets.RoleReviewer), c.Run.Terms, c.Repo)) {
+		members = append(members, ledger.Reviewer{Name: s.Agent, Seat: s})
 	}
 	return members
 }

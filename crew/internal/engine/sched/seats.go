@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/foreman/foreman/ledger"
@@ -28,13 +27,6 @@ func SeatsFor(t tickets.Ticket, class tickets.Class, terms *ledger.Terms, repo *
 		}
 	}
 	return nil
-}
-
-// SameFamily reports whether two agents are of one family. One that the terms do not know is a family of its own.
-func SameFamily(terms *ledger.Terms, a, b string) bool {
-	x, _ := terms.Agent(a)
-	y, _ := terms.Agent(b)
-	return cmp.Or(x.Family, a) == cmp.Or(y.Family, b)
 }
 
 // Verifiers returns the seats that may verify a diff. If a family that wrote none of it may be called,

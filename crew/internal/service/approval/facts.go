@@ -165,7 +165,7 @@ func (s *Sheet) describeChecks(c config.Config, repo *ledger.Repo) {
 	assurance := "cross-family"
 	for _, t := range s.Tickets {
 		for _, worker := range t.Seats {
-			if t.Kind == tickets.Build && !slices.ContainsFunc(readers, func(r tickets.Seat) bool { return !sched.SameFamily(terms, r.Agent, worker.Agent) }) {
+			if t.Kind == tickets.Build && !slices.ContainsFunc(readers, func(r tickets.Seat) bool { return !sched.SameFamily(terms, r, worker) }) {
 				assurance = "same-family: no other family can verify " + worker.Agent
 			}
 		}
@@ -201,7 +201,7 @@ func (s *Sheet) describeChecks(c config.Config, repo *ledger.Repo) {
 func Verifiers(terms *ledger.Terms, repo *ledger.Repo) []tickets.Seat {
 	all := sched.Verifiers(terms, repo, func(tickets.Seat) bool { return false })
 	for _, writer := range slices.Clone(all) {
-		for _, seat := range sched.Verifiers(terms, repo, func(s tickets.Seat) bool { return sched.SameFamily(terms, s.Agent, writer.Agent) }) {
+		for _, seat := range sched.Verifiers(terms, repo, func(s tickets.Seat) bool { return sched.SameFamily(terms, s, writer) }) {
 			if !slices.Contains(all, seat) {
 				all = append(all, seat)
 			}

@@ -32,7 +32,7 @@ func (d *doctor) agents(ctx context.Context) section.Section {
 		case f.Contained && !d.survey.Remote.Examined:
 			s.Add(section.Plain, "", "%s is taken to be in the image", f.Name)
 		case f.Custom:
-			s.Add(section.Good, agent.Confinement(f.Agent, c.Shell, c.Network), "%s runs %s, of family %s", f.Name, approval.ExactArgv(f.Command), f.Family)
+			s.Add(section.Good, agent.Confinement(f.Agent, c.Shell, c.Network), "%s runs %s, of family %s", f.Name, approval.ExactArgv(f.Command), cmp.Or(f.Family, "by model"))
 		default:
 			tone, login := section.Good, "has a login"
 			if !f.LoggedIn {
@@ -153,7 +153,7 @@ func (d *doctor) seats(answered []string) section.Section {
 			s.Add(section.Doubt, "", "%s: no seat is ready", p.name)
 		}
 		for _, seat := range p.seats {
-			if family := found(seat).Family; needed && !slices.Contains(families, family) {
+			if family := sched.Family(terms, seat); needed && family != "" && !slices.Contains(families, family) {
 				families = append(families, family)
 			}
 		}
@@ -164,13 +164,20 @@ func (d *doctor) seats(answered []string) section.Section {
 	return s
 }
 
-// live calls each seat that may be called, and returns the agents that answered.
-func (d *doctor) live(ctx context.Context) (s section.Section, answered []string) {
+// mayCall reports whether agents may be called: a repository's own say in that needs approval.
+func (d *doctor) mayCall() bool {
+	v := d.survey
+	steers := v.Own.Has("agents") || v.Own.Has("env") || v.Terms.Config.Runner.Remote() && v.PlaceIsOwn()
+	return d.approved || !steers
+}
+
+// live calls each seat that may be called. It returns the agents that answered, and those that failed to.
+func (d *doctor) live(ctx context.Context) (s section.Section, answered, silent []string) {
 	s.Title = "Live calls"
 	terms := &d.survey.Terms
-	if own := d.survey.Own; !d.approved && (own.Has("agents") || own.Has("env") || terms.Config.Runner.Remote() && d.survey.PlaceIsOwn()) {
+	if !d.mayCall() {
 		s.Add(section.Bad, "give --yes", "none was made: the repository's config sets agents, env or a runner, and that is not approved")
-		return s, nil
+		return s, nil, nil
 	}
 	var seats []tickets.Seat
 	for _, p := range positions(terms, d.repo) {
@@ -181,7 +188,7 @@ func (d *doctor) live(ctx context.Context) (s section.Section, answered []string
 		}
 	}
 	if len(seats) == 0 {
-		return s, nil
+		return s, nil, nil
 	}
 	d.Progress("Calling " + approval.SeatList(seats))
 	results := make([]*ledger.Result, len(seats))
@@ -193,6 +200,9 @@ func (d *doctor) live(ctx context.Context) (s section.Section, answered []string
 	_ = g.Wait() // each failure is in its result
 	var proved []tickets.Seat
 	for i, res := range results {
+		if res.Fault != "" {
+			silent = append(silent, seats[i].Agent)
+		}
 		switch seat := seats[i]; {
 		case res.Fault.Unavailable():
 			s.Add(section.Bad, "", "%s", sched.Unavailable(seat, res).Text)
@@ -208,5 +218,5 @@ func (d *doctor) live(ctx context.Context) (s section.Section, answered []string
 			d.repo, _ = d.repo.With(ledger.RepoEvent{Up: name}) // a known event always applies
 		}
 	}
-	return s, answered
+	return s, answered, silent
 }

@@ -27,6 +27,9 @@ type Options struct {
 	Consent  []string                   // agents that may bill another account
 	Approve  func([]approval.Fact) bool // says whether the repository's own commands may run
 	Progress func(stage string)
+
+	// ApproveTrials says whether, with Live, each agent may also be given a tiny ticket. With nil, none is offered.
+	ApproveTrials func([]approval.Fact) bool
 }
 
 // doctor is one examination.
@@ -54,7 +57,7 @@ func Examine(ctx context.Context, dir string, how Options) ([]section.Section, [
 		return nil, nil, err
 	}
 	settings, readable := d.readConfig(ctx)
-	var commands, ci, seats, live section.Section
+	var commands, ci, seats, live, trials section.Section
 	if d.client != nil && readable {
 		d.askApproval()
 	}
@@ -64,12 +67,15 @@ func Examine(ctx context.Context, dir string, how Options) ([]section.Section, [
 	}
 	var answered []string
 	if how.Live && readable && works {
-		live, answered = d.live(ctx)
+		var silent []string
+		if live, answered, silent = d.live(ctx); d.ApproveTrials != nil && d.mayCall() && ctx.Err() == nil {
+			trials = d.trials(ctx, silent)
+		}
 	}
 	if readable && len(d.survey.Terms.Agents) > 0 {
 		seats = d.seats(answered)
 	}
-	return section.Filled(repository, settings, place, d.agents(ctx), seats, live, commands, ci, state), d.survey.Terms.Agents, ctx.Err()
+	return section.Filled(repository, settings, place, d.agents(ctx), seats, live, trials, commands, ci, state), d.survey.Terms.Agents, ctx.Err()
 }
 
 func (d *doctor) openRepository(ctx context.Context, dir string) section.Section {

@@ -21,7 +21,7 @@ func secondReading(f *flow.Flow, in Input, commit string, n int, first flow.Answ
 	if err != nil {
 		return nil, err
 	}
-	seats := sched.Verifiers(&f.Terms, repo, func(s tickets.Seat) bool { return sched.SameFamily(&f.Terms, s.Agent, first.Seat.Agent) })
+	seats := sched.Verifiers(&f.Terms, repo, func(s tickets.Seat) bool { return sched.SameFamily(&f.Terms, s, first.Seat) })
 	words, err := prompt.Render(prompts, "second.md", struct {
 		Input
 		Commit, Answer string

@@ -42,7 +42,7 @@ func PairUnder(terms *ledger.Terms, repo *ledger.Repo) Pairing {
 }
 
 func (p Pairing) oneFamily(terms *ledger.Terms) bool {
-	return len(p.Lead) > 0 && len(p.Author) > 0 && sched.SameFamily(terms, p.Lead[0].Agent, p.Author[0].Agent)
+	return len(p.Lead) > 0 && len(p.Author) > 0 && sched.SameFamily(terms, p.Lead[0], p.Author[0])
 }
 
 // Warning says that one family plays both parts, and what would mend that. It is empty if there are two.
@@ -52,11 +52,11 @@ func (p Pairing) Warning(terms *ledger.Terms) string {
 	}
 	cure := "install an agent of another family, or seat one with foreman role author SEAT"
 	if could := PairUnder(terms, approval.WithAllConsent(terms)); !could.oneFamily(terms) {
-		other := could.Author[0].Agent
-		if sched.SameFamily(terms, other, p.Lead[0].Agent) {
-			other = could.Lead[0].Agent
+		other := could.Author[0]
+		if sched.SameFamily(terms, other, p.Lead[0]) {
+			other = could.Lead[0]
 		}
-		cure = "start it with --consent " + other
+		cure = "start it with --consent " + other.Agent
 	}
 	return fmt.Sprintf("the author (%s) and the lead (%s) are of one family, so they may share their blind spots; for a second opinion, %s",
 		p.Author[0], p.Lead[0], cure)
@@ -65,7 +65,7 @@ func (p Pairing) Warning(terms *ledger.Terms) string {
 // Unlike returns the seats that share no family with the others, or all if there is none.
 func Unlike(terms *ledger.Terms, seats []tickets.Seat, others ...tickets.Seat) []tickets.Seat {
 	apart := slices.DeleteFunc(slices.Clone(seats), func(s tickets.Seat) bool {
-		return slices.ContainsFunc(others, func(o tickets.Seat) bool { return sched.SameFamily(terms, o.Agent, s.Agent) })
+		return slices.ContainsFunc(others, func(o tickets.Seat) bool { return sched.SameFamily(terms, o, s) })
 	})
 	if len(apart) == 0 {
 		return seats

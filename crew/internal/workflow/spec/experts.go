@@ -102,11 +102,8 @@ func separates(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 
 // seatPanel returns one of the reviewers from each family, up to three.
 func seatPanel(terms *ledger.Terms, reviewers []tickets.Seat) (panel []tickets.Seat, err error) {
-	for _, s := range reviewers {
-		if len(panel) < maxPanel && !slices.ContainsFunc(panel, func(o tickets.Seat) bool { return sched.SameFamily(terms, o.Agent, s.Agent) }) {
-			panel = append(panel, s)
-		}
-	}
+	panel = sched.OnePerFamily(terms, reviewers)
+	panel = panel[:min(len(panel), maxPanel)]
 	if len(panel) < minPanel {
 		return nil, fmt.Errorf("a panel needs reviewers of two families, and there is %d; give --consent for another agent, or name the seats with foreman role reviewer", len(panel))
 	}

@@ -1,0 +1,76 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/foreman/foreman/crew/internal/agent/adapter"
+	"github.com/foreman/foreman/crew/internal/base/environ"
+)
+
+// Qwen is the adapter for Qwen Code.
+type Qwen struct{ Adapter }
+
+type qwenSettings struct {
+	Model       struct{ Name string }
+	Security    struct{ Auth struct{ SelectedType string } }
+	Permissions struct{ Deny []string }
+	Tools       struct{ Exclude []string }
+}
+
+func qwenHome(env []string) string {
+	return cmp.Or(environ.Get(env, "QWEN_HOME"), filepath.Join(environ.Get(env, "HOME"), ".qwen"))
+}
+
+// Prepare implements adapter.Adapter.
+func (q Qwen) Prepare(c adapter.Call, p *adapter.Process) error {
+	// Safe mode leaves out hooks, MCP servers and the extra model calls for its memory. It also drops the deny rules, so those are given again.
+	excluded := []string{"agent", "list_agents", "send_message", "skill", "ask_user_question", "enter_plan_mode", "exit_plan_mode"}
+	for _, dir := range []string{qwenHome(p.Env), filepath.Join(c.Dir, ".qwen")} {
+		var s qwenSettings
+		readSettings(c.Machine, &s, filepath.Join(dir, "settings.json"))
+		excluded = slices.Concat(excluded, s.Permissions.Deny, s.Tools.Exclude)
+	}
+	if !c.Write {
+		excluded = append(excluded, "run_shell_command", "write_file", "edit", "notebook_edit")
+	}
+	if !c.Write || c.Confined() && !c.Network {
+		excluded = append(excluded, "web_fetch")
+	}
+	p.Argv = append(p.Argv, "--acp", "--safe-mode", "--approval-mode", "default")
+	for _, rule := range excluded {
+		p.Argv = append(p.Argv, "--exclude-tools="+rule)
+	}
+	// The protocol offers only the models in its settings, while the flag takes any.
+	if c.Seat.Model != "" {
+		p.Argv = append(p.Argv, "--model", c.Seat.Model)
+	}
+	p.Env = environ.Set(p.Env, "QWEN_CODE_NO_RELAUNCH=true", "QWEN_DISABLE_AUTO_TITLE=1")
+	return q.Adapter.Prepare(c, p)
+}
+
+// Requirements lists the flags that Prepare passes.
+func (Qwen) Requirements() adapter.Requirements {
+	return adapter.Requirements{Call: adapter.Flags{Names: "--acp --safe-mode --approval-mode --exclude-tools --model"}}
+}
+
+// Account reads Qwen Code's settings, since it has no command that tells.
+func (Qwen) Account(_ context.Context, cli adapter.CLI) adapter.Account {
+	var s qwenSettings
+	readSettings(cli.Machine, &s, filepath.Join(qwenHome(cli.Env), "settings.json"))
+	a := adapter.Account{LoggedIn: s.Security.Auth.SelectedType != "", Model: s.Model.Name}
+	for _, provider := range []string{"OPENAI", "GEMINI", "ANTHROPIC"} {
+		if model := environ.Get(cli.Env, provider+"_MODEL"); model != "" && environ.Get(cli.Env, provider+"_API_KEY") != "" {
+			a.LoggedIn, a.Model = true, cmp.Or(a.Model, model)
+		}
+	}
+	if !a.LoggedIn {
+		a.Notes = []string{"no login found: run `qwen`, and choose a provider with /auth"}
+	}
+	return a
+}
+
+// Interact implements adapter.Interactor.
+func (Qwen) Interact(c adapter.Call, p *adapter.Process) { interact(c, p, "--resume") }
