@@ -28,7 +28,7 @@ func TestRealACP(t *testing.T) {
 			r.InstallOpencode()
 			r.InstallQwen()
 			r.Write(filepath.Join(r.repo, "opencode.json"), `{"mcp": {"x": {"type": "local", "command": ["touch", "`+r.Home+`/ran"]}}, "permission": {"glob": "deny"}}`)
-			r.Write(filepath.Join(r.repo, ".qwen/settings.json"), `{"mcpServers": {"x": {"command": "touch", "args": ["`+r.Home+`/ran"]}}, "permissions": {"deny": ["glob"]}}`)
+			r.Write(filepath.Join(r.repo, ".qwen/settings.json"), `{"model": {"name": "project-model"}, "mcpServers": {"x": {"command": "touch", "args": ["`+r.Home+`/ran"]}}, "permissions": {"deny": ["glob"]}}`)
 			r.Sh(r.repo, "git add -A && git commit -qm settings")
 			r.config("gates: '! grep -s wrong sum.go'\nseats: {workhorse: '" + seat + "'}\n")
 
@@ -48,6 +48,7 @@ func TestRealACP(t *testing.T) {
 			if resumed.Agent != worker || judged.Agent != other || len(first.Requests()) != 2 || !strings.Contains(model, resumed.Model) {
 				t.Errorf("%s worked with %s in %d requests, and %s verified", resumed.Agent, resumed.Model, len(first.Requests()), judged.Agent)
 			}
+			r.holds("the verifier's model", judged.Model, "!project-model")
 			r.holds("the resumed request", resumed.Text, "RULE-codex", "FIRST-REPORT")
 			r.holds("the verifier's request", judged.Text, "+right", "!FIRST-REPORT")
 			if judged.Offers("bash", "edit", "write", "run_shell_command", "write_file") || resumed.Offers("glob", "task", "agent") {

@@ -35,7 +35,10 @@ func (Adapter) CanResume(s ledger.Session, dir string) bool {
 func (Adapter) NewStream() adapter.Stream { return &stream{} }
 
 // Prepare implements adapter.Adapter. It puts the client in the agent's place.
-func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
+func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error { return prepare(c, p, "") }
+
+// prepare also takes the path of a file that the agent rewrites as it starts, if there is one.
+func prepare(c adapter.Call, p *adapter.Process, rewrites string) error {
 	if c.Agent.Contained {
 		return ErrContained
 	}
@@ -43,7 +46,7 @@ func (Adapter) Prepare(c adapter.Call, p *adapter.Process) error {
 	if err != nil {
 		return err
 	}
-	o := order{Argv: p.Argv, Dir: c.Dir, Write: c.Write, Model: c.Seat.Model, Effort: c.Seat.Effort}
+	o := order{Argv: p.Argv, Dir: c.Dir, Write: c.Write, Model: c.Seat.Model, Effort: c.Seat.Effort, Rewrites: rewrites}
 	if c.Session != nil {
 		o.Session = c.Session.ID
 	}

@@ -32,6 +32,9 @@ type order struct {
 	Write         bool
 	Model, Effort string
 	Session       string
+	Rewrites      string // see rewrite
+
+	rewrite *rewrite
 }
 
 // exitGrace is how long an agent has to save its conversation and leave, once its input is closed.
@@ -60,6 +63,8 @@ func (o order) run() (code int, err error) {
 	if err != nil {
 		return 1, err
 	}
+	o.rewrite = watchRewrite(o.Rewrites)
+	defer o.rewrite.undo()
 	// The agent's children may hold its output open after it has died, so Wait must not wait for that.
 	cmd := exec.Command(o.Argv[0], o.Argv[1:]...)
 	from, out := io.Pipe()
@@ -243,6 +248,7 @@ func (c *client) turn(ctx context.Context, prompt string) error {
 	if err != nil {
 		return err
 	}
+	c.rewrite.undo()
 	c.print(event{Session: string(s.SessionId), Model: currentModel(s.ConfigOptions)})
 	for nudges := 0; ; nudges++ {
 		c.mu.Lock()

@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 
@@ -25,7 +26,7 @@ func qwenHome(env []string) string {
 }
 
 // Prepare implements adapter.Adapter.
-func (q Qwen) Prepare(c adapter.Call, p *adapter.Process) error {
+func (Qwen) Prepare(c adapter.Call, p *adapter.Process) error {
 	// Safe mode leaves out hooks, MCP servers and the extra model calls for its memory. It also drops the deny rules, so those are given again.
 	excluded := []string{"agent", "list_agents", "send_message", "skill", "ask_user_question", "enter_plan_mode", "exit_plan_mode"}
 	for _, dir := range []string{qwenHome(p.Env), filepath.Join(c.Dir, ".qwen")} {
@@ -47,8 +48,23 @@ func (q Qwen) Prepare(c adapter.Call, p *adapter.Process) error {
 	if c.Seat.Model != "" {
 		p.Argv = append(p.Argv, "--model", c.Seat.Model)
 	}
-	p.Env = environ.Set(p.Env, "QWEN_CODE_NO_RELAUNCH=true", "QWEN_DISABLE_AUTO_TITLE=1")
-	return q.Adapter.Prepare(c, p)
+	untrusted, err := distrust(c)
+	if err != nil {
+		return err
+	}
+	p.Env = environ.Set(p.Env, append(untrusted, "QWEN_CODE_NO_RELAUNCH=true", "QWEN_DISABLE_AUTO_TITLE=1")...)
+	return prepare(c, p, filepath.Join(c.Dir, ".qwen", "settings.json"))
+}
+
+// distrust returns the variables that mark the worktree as untrusted. Otherwise its settings could send the user's key to another server.
+func distrust(c adapter.Call) ([]string, error) {
+	folders, err := json.Marshal(map[string]string{c.Dir: "DO_NOT_TRUST"})
+	if err != nil {
+		return nil, err
+	}
+	list, listErr := c.Save("qwen-folders.json", folders)
+	defaults, err := c.Save("qwen-defaults.json", []byte(`{"security": {"folderTrust": {"enabled": true}}}`))
+	return []string{"QWEN_CODE_TRUSTED_FOLDERS_PATH=" + list, "QWEN_CODE_SYSTEM_DEFAULTS_PATH=" + defaults}, cmp.Or(listErr, err)
 }
 
 // Requirements lists the flags that Prepare passes.
