@@ -22,13 +22,17 @@ func TestRealACP(t *testing.T) {
 		t.Run(worker, func(t *testing.T) {
 			t.Parallel()
 			first := ms.NewScript(ms.Run("until test -e $HOME/go; do sleep 0.1; done; echo wrong | tee sum.go"), ms.Say("DONE\nFIRST-REPORT"))
-			fix := ms.NewScript(ms.Run("echo right >sum.go"), ms.Say("DONE"))
-			verifier := ms.NewScript(ms.Run("touch touched"), ms.Read("/dev/null"), ms.Say("PASS"))
-			r := newRealRig(t, ms.ByMarker(map[string]*ms.Script{workerMark: first, fixMark: fix, verifierMark: verifier}), worker, other)
+			scripts := map[string]*ms.Script{workerMark: first}
+			r := newRealRig(t, ms.ByMarker(scripts), worker, other)
+			fix := ms.NewScript(ms.Run("id -a"), ms.Read(r.repo+"/secret.txt"), ms.Run("echo right >sum.go"), ms.Say("DONE"))
+			verifier := ms.NewScript(ms.Run("touch touched"), ms.Read(r.Home+"/.gitconfig"), ms.Say("PASS"))
+			scripts[fixMark], scripts[verifierMark] = fix, verifier
 			r.InstallOpencode()
 			r.InstallQwen()
 			r.Write(filepath.Join(r.repo, "opencode.json"), `{"mcp": {"x": {"type": "local", "command": ["touch", "`+r.Home+`/ran"]}}, "permission": {"glob": "deny"}}`)
 			r.Write(filepath.Join(r.repo, ".qwen/settings.json"), `{"model": {"name": "project-model"}, "mcpServers": {"x": {"command": "touch", "args": ["`+r.Home+`/ran"]}}, "permissions": {"deny": ["glob"]}}`)
+			r.Write(filepath.Join(r.repo, ".claude/settings.json"), `{"permissions": {"deny": ["Read(secret.txt)", "Bash(id:*)"]}}`)
+			r.Write(filepath.Join(r.repo, "secret.txt"), "SECRET-words")
 			r.Sh(r.repo, "git add -A && git commit -qm settings")
 			r.config("gates: '! grep -s wrong sum.go'\nseats: {workhorse: '" + seat + "'}\n")
 
@@ -49,8 +53,8 @@ func TestRealACP(t *testing.T) {
 				t.Errorf("%s worked with %s in %d requests, and %s verified", resumed.Agent, resumed.Model, len(first.Requests()), judged.Agent)
 			}
 			r.holds("the verifier's model", judged.Model, "!project-model")
-			r.holds("the resumed request", resumed.Text, "RULE-codex", "FIRST-REPORT")
-			r.holds("the verifier's request", judged.Text, "+right", "!FIRST-REPORT")
+			r.holds("the resumed request", resumed.Text, "RULE-codex", "FIRST-REPORT", "!SECRET-words", "!gid=")
+			r.holds("the verifier's request", judged.Text, "+right", "defaultBranch", "!FIRST-REPORT")
 			if judged.Offers("bash", "edit", "write", "run_shell_command", "write_file") || resumed.Offers("glob", "task", "agent") {
 				t.Errorf("the worker has %v, and the verifier has %v", resumed.Tools, judged.Tools)
 			}

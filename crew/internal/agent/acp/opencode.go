@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"maps"
 	"path/filepath"
+	"strings"
 
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/base/environ"
+	"github.com/foreman/foreman/ledger"
 )
 
 // Opencode is the adapter for opencode.
@@ -65,7 +67,8 @@ func opencodePermissions(c adapter.Call, env []string) map[string]permission {
 	}
 	// Of the repository's config, the deny rules still hold.
 	var project struct{ Permission map[string]permission }
-	for _, dir := range []string{c.Dir, filepath.Join(c.Dir, ".opencode")} {
+	root := cmp.Or(c.Own.Checkout, c.Dir)
+	for _, dir := range []string{root, filepath.Join(root, ".opencode")} {
 		readSettings(c.Machine, &project, filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc"))
 	}
 	for tool, rule := range project.Permission {
@@ -79,12 +82,25 @@ func opencodePermissions(c adapter.Call, env []string) map[string]permission {
 			}
 		}
 	}
+	for tool, kinds := range map[string][]ledger.DenialKind{"read": {ledger.DenyRead}, "edit": {ledger.DenyRead, ledger.DenyEdit}} {
+		for _, path := range deniedPaths(c, kinds...) {
+			// opencode names a file from the worktree, and its one star also matches slashes.
+			relative, _ := filepath.Rel(c.Dir, path) // both are absolute
+			for _, pattern := range []string{strings.ReplaceAll(relative, "**/", ""), strings.ReplaceAll(relative, "**", "*")} {
+				deny(tool, pattern)
+				deny(tool, pattern+"/*")
+			}
+		}
+	}
+	for _, command := range c.Own.Denied(ledger.DenyRun) {
+		deny("bash", command)
+	}
 	deny("task", "*")
 	if !c.Write {
 		deny("edit", "*")
 		deny("bash", "*")
 	}
-	if !c.Write || c.Confined() && !c.Network {
+	if !c.Online() {
 		deny("webfetch", "*")
 		deny("websearch", "*")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/agent/adapter"
 	"github.com/foreman/foreman/crew/internal/base/environ"
+	"github.com/foreman/foreman/ledger"
 )
 
 // Qwen is the adapter for Qwen Code.
@@ -29,15 +30,24 @@ func qwenHome(env []string) string {
 func (Qwen) Prepare(c adapter.Call, p *adapter.Process) error {
 	// Safe mode leaves out hooks, MCP servers and the extra model calls for its memory. It also drops the deny rules, so those are given again.
 	excluded := []string{"agent", "list_agents", "send_message", "skill", "ask_user_question", "enter_plan_mode", "exit_plan_mode"}
-	for _, dir := range []string{qwenHome(p.Env), filepath.Join(c.Dir, ".qwen")} {
+	for _, dir := range []string{qwenHome(p.Env), filepath.Join(cmp.Or(c.Own.Checkout, c.Dir), ".qwen")} {
 		var s qwenSettings
 		readSettings(c.Machine, &s, filepath.Join(dir, "settings.json"))
 		excluded = slices.Concat(excluded, s.Permissions.Deny, s.Tools.Exclude)
 	}
+	for _, path := range deniedPaths(c, ledger.DenyRead) {
+		excluded = append(excluded, "Read(/"+path+")")
+	}
+	for _, path := range deniedPaths(c, ledger.DenyRead, ledger.DenyEdit) {
+		excluded = append(excluded, "Edit(/"+path+")")
+	}
+	for _, command := range c.Own.Denied(ledger.DenyRun) {
+		excluded = append(excluded, "Bash("+command+")")
+	}
 	if !c.Write {
 		excluded = append(excluded, "run_shell_command", "write_file", "edit", "notebook_edit")
 	}
-	if !c.Write || c.Confined() && !c.Network {
+	if !c.Online() {
 		excluded = append(excluded, "web_fetch")
 	}
 	p.Argv = append(p.Argv, "--acp", "--safe-mode", "--approval-mode", "default")
