@@ -120,6 +120,9 @@ func (s surface) addSchema(heading, path string, schema *jsonschema.Schema, inpu
 			s.add(heading, "%s: %s", path, kind)
 		}
 	}
+	if schema.Extra["nullable"] == true {
+		s.add(heading, "%s: null", path)
+	}
 	for _, choice := range schema.Enum {
 		s.add(heading, "%s: may be %v", path, choice)
 	}
@@ -150,6 +153,9 @@ func (s surface) addTools(t *testing.T) {
 	}
 	must(t, json.Unmarshal(data, &tools))
 	for _, tool := range tools {
+		if shown, _ := json.Marshal(tool.InputSchema); strings.Contains(string(shown), `"array"]`) {
+			t.Errorf("%s has a list of two types, which some clients send as a string: %s", tool.Name, shown)
+		}
 		s.addSchema("mcp "+tool.Name+" arguments", "", tool.InputSchema, true)
 		s.addSchema("mcp "+tool.Name+" result", "", tool.OutputSchema, false)
 	}

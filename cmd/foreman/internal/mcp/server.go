@@ -45,6 +45,7 @@ func Serve(ctx context.Context, o Options) error {
 	s := &server{Options: o, life: ctx, sdk: sdk.NewServer(&sdk.Implementation{Name: "foreman", Version: o.Version}, &sdk.ServerOptions{
 		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})}
+	s.sdk.AddReceivingMiddleware(showPlainLists)
 	s.redactor = sync.OnceValue(func() func(string) string { return crew.Redactor(ctx, ".") })
 
 	reads(s, "health", "Check that git, the config and the agents are ready. It calls no model and runs nothing of the repository's.", s.health)
