@@ -66,6 +66,9 @@ func (Qwen) Prepare(c adapter.Call, p *adapter.Process) error {
 	return prepare(c, p, filepath.Join(c.Dir, ".qwen", "settings.json"))
 }
 
+// qwenDefaults lie beneath the user's settings. A suggestion for the next prompt would cost one more request after each turn.
+const qwenDefaults = `{"security": {"folderTrust": {"enabled": true}}, "ui": {"enableFollowupSuggestions": false}}`
+
 // distrust returns the variables that mark the worktree as untrusted. Otherwise its settings could send the user's key to another server.
 func distrust(c adapter.Call) ([]string, error) {
 	folders, err := json.Marshal(map[string]string{c.Dir: "DO_NOT_TRUST"})
@@ -73,7 +76,7 @@ func distrust(c adapter.Call) ([]string, error) {
 		return nil, err
 	}
 	list, listErr := c.Save("qwen-folders.json", folders)
-	defaults, err := c.Save("qwen-defaults.json", []byte(`{"security": {"folderTrust": {"enabled": true}}}`))
+	defaults, err := c.Save("qwen-defaults.json", []byte(qwenDefaults))
 	return []string{"QWEN_CODE_TRUSTED_FOLDERS_PATH=" + list, "QWEN_CODE_SYSTEM_DEFAULTS_PATH=" + defaults}, cmp.Or(listErr, err)
 }
 

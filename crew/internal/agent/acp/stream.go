@@ -81,13 +81,15 @@ func (u *update) subject() string {
 // result returns a tool call's output, and its exit code where the agent tells.
 func (u *update) result() (output string, exit *int) {
 	var out struct {
-		Output   string
+		Output   *string
 		ExitCode *int
 		Metadata struct{ Exit *int }
 	}
 	var blocks []struct{ Content struct{ Text string } }
 	_, _ = json.Unmarshal(u.RawOutput, &out), json.Unmarshal(u.Content, &blocks) // either may be missing
-	if output = out.Output; output == "" && len(blocks) > 0 {
+	if out.Output != nil {
+		output = *out.Output
+	} else if len(blocks) > 0 {
 		output = blocks[0].Content.Text
 	}
 	return output, cmp.Or(out.ExitCode, out.Metadata.Exit)
