@@ -29,7 +29,6 @@ require (
 require (
 	github.com/BurntSushi/toml v1.6.0
 	github.com/charmbracelet/x/vt v0.1.0
-	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
 	golang.org/x/mod v0.33.0
 	mvdan.cc/sh/v3 v3.12.0
 )
