@@ -30,7 +30,7 @@ func everything() [][]Event {
 		{&RunBudgeted{}, &RunHeld{Reason: NewReason(Paused, "the run is paused", Action{Kind: ActionResume, Goal: "go on"})}, &RunAllowedRed{}},
 		{&RunAgreed{Terms: Terms{
 			Config: config.Config{Inherit: &[]config.Inheritance{}}, Inherited: []string{"digest"},
-			Agents: []Agent{{Name: "mine", Custom: true, Protocol: config.ACP, AnyModel: true, Model: "acme/big"}},
+			Agents:  []Agent{{Name: "mine", Custom: true, Protocol: config.ACP, AnyModel: true, Model: "acme/big"}},
 			Denials: []Denial{{Kind: DenyRead, Pattern: "**/.env", Agent: "claude", Source: ".claude/settings.json"}},
 		}}},
 		{&RunResumed{}, &RunRegated{}, &RunNoted{Text: "a note", Alarm: true}, &EditRead{Key: "k", Value: []string{"v"}}},
