@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -16,7 +17,11 @@ type Flow struct {
 	End       *FlowEnded
 
 	memory map[string]json.RawMessage
+	since  time.Time
 }
+
+// Since returns when the workflow last started, asked, was answered or ended.
+func (f *Flow) Since() time.Time { return cmp.Or(f.Ended, f.since) }
 
 // Question is something that a workflow asks the user.
 type Question struct {
@@ -111,7 +116,7 @@ func (e *FlowStarted) apply(r *Run) error {
 	if r.Flow(e.ID) != nil {
 		return errRepeated("workflow", e.ID)
 	}
-	r.Flows = append(r.Flows, &Flow{FlowStarted: e, memory: map[string]json.RawMessage{}})
+	r.Flows = append(r.Flows, &Flow{FlowStarted: e, memory: map[string]json.RawMessage{}, since: r.updated})
 	return nil
 }
 
@@ -124,13 +129,13 @@ func (e *FlowRemembered) apply(r *Run) error {
 }
 
 func (e *FlowAsked) apply(r *Run) error {
-	return r.onFlow(e.Flow, func(f *Flow) { f.Questions = append(f.Questions, e.Question) })
+	return r.onFlow(e.Flow, func(f *Flow) { f.Questions, f.since = append(f.Questions, e.Question), r.updated })
 }
 
 func (e *FlowAnswered) apply(r *Run) error {
 	return r.onFlow(e.Flow, func(f *Flow) {
 		if q := f.Asking(); q != nil {
-			q.Answer = e.Answer
+			q.Answer, f.since = e.Answer, r.updated
 		}
 	})
 }

@@ -57,6 +57,9 @@ func (m *model) banners() (all []banner) {
 	default:
 		add(theme.Warn, board.Explain(behind), sync)
 	}
+	if m.away.summary != "" {
+		add(theme.Warn, m.away.summary, board.Key{Press: "u", Does: "read"})
+	}
 	if n.Proposed > 0 {
 		add(theme.Needs, text.Count(n.Proposed, "ticket")+" to approve", board.Key{Press: "a", Does: "see the fan-out"})
 	}

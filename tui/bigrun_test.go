@@ -86,7 +86,7 @@ func newBigRun(tb testing.TB) *story {
 		case ledger.Dispatched:
 			s.job(c.id, ledger.StageWork, seat, 1800+i*20, 0, nil)
 			s.move(c.id, c.state)
-			s.pulses[c.id+"/1/work"] = feed.Pulse{Kind: ledger.Running, Text: "go test ./" + path.Dir(changes[0].Path)}
+			s.pulses[c.id+"/1/work"] = feed.Pulse{}.After(bigSteps(changes)[:3+i%4]...)
 			s.edits[c.id+"/1/work"] = feed.Edits{Changes: changes}
 		case ledger.Failed:
 			s.job(c.id, ledger.StageWork, seat, at, at+200, work)
@@ -128,6 +128,20 @@ func (s *story) integrate(id string, seat tickets.Seat, at int, work *ledger.Res
 	s.add(&ledger.AttemptJudged{Ticket: id, Review: review, Assurance: verify.CrossFamily},
 		&ledger.RunAdvanced{Tip: tip, Picks: []ledger.Pick{{Ticket: id, Attempt: 1, Commit: tip}}})
 	s.move(id, ledger.Integrated)
+}
+
+// bigSteps is what a worker does on its way to the changes.
+func bigSteps(changes []verify.Change) []ledger.Activity {
+	first, last := changes[0].Path, changes[len(changes)-1].Path
+	test := "go test ./" + path.Dir(first)
+	return []ledger.Activity{
+		{Kind: ledger.Looked, Text: first},
+		{Kind: ledger.Said, Text: "I start with a test that fails."},
+		{Kind: ledger.Edited, Text: last},
+		{Kind: ledger.Running, Text: test},
+		{Kind: ledger.Ran, Text: test, Exit: new(1)},
+		{Kind: ledger.Edited, Text: first},
+	}
 }
 
 func bigFiles(files string) (changes []verify.Change) {

@@ -42,6 +42,12 @@ func (m *model) editTicket(t tickets.Ticket) {
 	m.edit(draft{id: t.ID, path: filepath.Join(m.store.Dir, "drafts", m.runID(), t.ID+".md"), original: t.Markdown()})
 }
 
+// editorOn returns the user's editor, and the command that runs it. As in git, the variable is a command line.
+func editorOn(args ...string) (editor string, cmd *exec.Cmd) {
+	editor = cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	return editor, exec.Command("/bin/sh", append([]string{"-c", editor + ` "$@"`, editor}, args...)...)
+}
+
 func (m *model) edit(d draft) {
 	m.request("opening the editor", func(context.Context, *crew.Crew) (func(*model), error) {
 		_, err := os.Stat(d.path)
@@ -51,9 +57,7 @@ func (m *model) edit(d draft) {
 		if err != nil {
 			return nil, err
 		}
-		// As git does: the variable is a command line, and the file an argument to it.
-		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-		cmd := exec.Command("/bin/sh", "-c", editor+` "$@"`, editor, d.path)
+		editor, cmd := editorOn(d.path)
 		return func(m *model) {
 			m.handOver(foreground{Cmd: cmd}, func(m *model, err error) {
 				if err != nil {

@@ -16,6 +16,9 @@ import (
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
+// few is how many tickets keep their write sets unfolded on any screen.
+const few = 3
+
 // fanout is the approval sheet. It never changes unless the user asks, so what they approve is what they read.
 type fanout struct {
 	scroll
@@ -25,6 +28,10 @@ type fanout struct {
 	how     crew.Approval
 	entries []pane.Entry
 	chosen  string // the id of the entry under the cursor
+	height  int    // of the page on screen
+
+	// Write sets are folded if there are more than a few, and they would not fit on the screen. This turns that round.
+	refolded bool
 
 	// start is set if the sheet is a workflow's, and starts that.
 	start func(m *model, s *crew.Sheet)
@@ -95,34 +102,42 @@ func (m *model) loadFanout(left []crew.SheetTicket) {
 
 func (d *fanout) scope() scope { return approving }
 
-// arrange keeps the cursor in sight, since keys act on it: the page follows a ticket that has moved, and the cursor a page that has.
+// arrange keeps the cursor in sight whenever a ticket is, since keys act on it: the page follows
+// a ticket that has moved, and the cursor a page that has.
 func (d *fanout) arrange(m *model) {
-	was := -1
-	if len(d.entries) > 0 {
-		was = d.entry().From
+	var was pane.Entry
+	if d.inSight() {
+		was = d.entry()
 	}
-	d.fit(m.paper(116), m.frame.body.h-2, func(p pane.Paper) (page pager.Page) {
+	d.height = m.frame.body.h - 2
+	d.fit(m.paper(116), d.height, func(p pane.Paper) (page pager.Page) {
 		if d.sheet == nil {
 			return p.Words(theme.Muted, "Looking at the repository and the agents…")
 		}
-		page, d.entries = p.Fanout(d.sheet, d.left, d.how)
+		page, d.entries = p.Fanout(d.sheet, d.left, d.how, false)
+		if tooLong := len(page.Lines) > d.height && len(d.entries) > few; tooLong != d.refolded {
+			page, d.entries = p.Fanout(d.sheet, d.left, d.how, true)
+		}
 		return page
 	})
 	if len(d.entries) == 0 {
 		return
 	}
-	if e := d.entry(); was >= 0 && e.From != was {
+	if e := d.entry(); was.To > 0 && (e.From != was.From || e.To != was.To) {
 		d.Reveal(e.From-1, e.To)
 	}
 	at := d.cursor()
 	for at < len(d.entries)-1 && d.entries[at].To <= d.First() {
 		at++
 	}
-	for at > 0 && d.entries[at].From >= d.First()+m.frame.body.h-2 {
+	for at > 0 && d.entries[at].From >= d.First()+d.height {
 		at--
 	}
 	d.chosen = d.entries[at].ID
 }
+
+// inSight reports whether the ticket under the cursor is on screen. None is while the summary fills it.
+func (d *fanout) inSight() bool { return len(d.entries) > 0 && d.entry().From < d.First()+d.height }
 
 func (d *fanout) cursor() int {
 	return max(slices.IndexFunc(d.entries, func(e pane.Entry) bool { return e.ID == d.chosen }), 0)
@@ -133,6 +148,11 @@ func (d *fanout) entry() pane.Entry { return d.entries[d.cursor()] }
 // Move goes from ticket to ticket, and scrolls on beyond the first and the last.
 func (d *fanout) Move(n int) {
 	to := d.cursor() + n
+	if n > 0 && len(d.entries) > 0 && !d.inSight() && d.entry().To <= d.First()+2*d.height {
+		to = d.cursor() // no line is passed over
+	} else if !d.inSight() {
+		to = -1
+	}
 	if to < 0 || to >= len(d.entries) || n < 0 && d.entry().From < d.First() {
 		d.Pager.Move(n)
 		return
@@ -152,8 +172,8 @@ func (d *fanout) draw(m *model) []string {
 		title = "Before the lead starts"
 	}
 	status := d.Status()
-	if d.Below() > 0 {
-		status = m.theme.Paint(theme.Warn, status+", with the terms")
+	if d.Below() > 0 && (len(d.entries) == 0 || d.entries[0].From-2 > d.First()+d.height) { // a gap and a heading come before the tickets
+		status = m.theme.Paint(theme.Warn, status+", with more of the terms")
 	}
 	return m.box(title, status, d.paper, lines)
 }

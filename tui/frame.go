@@ -15,6 +15,7 @@ import (
 
 const (
 	minWidth, minHeight = 80, 24
+	leastPane           = 5   // lines, with its border
 	sideBySide          = 200 // from this width on, a long board is beside the pane rather than above it
 )
 
@@ -47,8 +48,8 @@ func (m *model) arrange() {
 	f.body = rect{0, len(f.top), w, h - len(f.top) - 1}
 	// Whether rows may take two lines depends on their number alone, so that the board keeps its shape as they change.
 	switch body, rows := f.body, len(m.table.All()); {
-	case m.boardEmpty():
-	case m.tab.ofRun() || m.zoomed && m.inPane:
+	case m.boardEmpty(), m.crewShown():
+	case m.tab.ofRun() || (m.zoomed || m.tiled) && m.inPane:
 		f.pane = body
 	case m.zoomed:
 		f.board = body
@@ -66,6 +67,8 @@ func (m *model) arrange() {
 			most = min(max(body.h-24, 3), most)
 		} else if roomy {
 			most = body.h * 2 / 3
+		} else { // the pane makes room for the crew
+			most = max(most, min(m.table.Wants()+2, body.h-leastPane))
 		}
 		upper := m.table.SetSize(w-2, most-2, roomy) + 2
 		f.board, f.pane = rect{0, body.y, w, upper}, rect{0, body.y + upper, w, body.h - upper}
@@ -104,6 +107,9 @@ func (m *model) drawBody() []string {
 		}
 		return t.Box(theme.Box{Width: f.body.w, Height: f.body.h}, append(make([]string, max(f.body.h-2-len(lines), 0)/2), lines...))
 	}
+	if m.crewShown() {
+		return m.tiles().Lines(t, m.live)
+	}
 	var rows, detail []string
 	if f.board.h > 0 {
 		focused := !m.paneFocused()
@@ -135,22 +141,23 @@ func (m *model) overlay(body, box []string) []string {
 }
 
 // drawNotice covers no more of the foot of the body than it needs, so that nothing moves when it comes and goes.
+// It stays inside the border, which has a label of its own.
 func (m *model) drawNotice(body []string) {
 	n := m.notice
 	if n.text == "" && len(m.pending) > 0 {
-		n = notice{"…", strings.Join(m.pending, ", "), theme.Accent}
+		n = notice{sign: "…", text: strings.Join(m.pending, ", "), role: theme.Accent}
 	}
 	if n.text == "" {
 		return
 	}
-	lines := theme.Wrap(text.Plain(text.Clip(strings.TrimSpace(n.text), 4000)), m.width-4)
+	lines := theme.Wrap(text.Plain(text.Clip(strings.TrimSpace(n.text), 4000)), m.width-6)
 	lines = lines[:min(len(lines), m.frame.body.h/2)]
 	for i, line := range lines {
-		under, w := &body[len(body)-len(lines)+i], m.width
+		under, w := &body[len(body)-1-len(lines)+i], m.width-2
 		if len(lines) == 1 {
 			w = theme.Width(line) + 4
 		}
-		*under = m.theme.On(theme.Bar, theme.Fit(" "+m.theme.Bold(n.role, n.sign)+" "+m.theme.Paint(n.role, line), w)) + theme.From(*under, w)
+		*under = ansi.Truncate(*under, 1, "") + m.theme.On(theme.Bar, theme.Fit(" "+m.theme.Bold(n.role, n.sign)+" "+m.theme.Paint(n.role, line), w)) + theme.From(*under, w+1)
 		n.sign = " "
 	}
 }

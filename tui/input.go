@@ -46,6 +46,9 @@ func (m *model) mover() mover {
 	if m.paneFocused() {
 		return m.content()
 	}
+	if m.crewShown() {
+		return m.tiles()
+	}
 	return &m.table
 }
 
@@ -141,6 +144,8 @@ func (m *model) back() {
 		m.zoomed = false
 	case m.inPane:
 		m.inPane = false
+	case m.tiled && m.table.Filter() == "":
+		m.tiled = false
 	default:
 		m.table.Search("")
 	}
@@ -170,6 +175,10 @@ func (m *model) mouse(e tea.MouseEvent) {
 	switch {
 	case m.dialog() != nil:
 		m.mover().Move(notches)
+	case m.crewShown() && click && m.frame.body.has(e.X, e.Y):
+		m.tiles().Click(e.X, e.Y-m.frame.body.y)
+	case m.crewShown():
+		m.tiles().Move(notches)
 	case rows.has(e.X, e.Y) && click:
 		m.table.Click(e.Y - rows.y - 1)
 		m.inPane = false

@@ -131,8 +131,12 @@ func movingKeys() []binding {
 				m.mover().Top()
 			}
 		}, "G", "g", "end", "home"),
-		pair(onBoard, "the next or previous pane; in a pane, sideways", func(m *model, dir int) {
-			m.openTab((m.tab + mapTab + tab(dir)) % mapTab)
+		pair(onBoard, "the next or previous pane; in a pane or the crew view, sideways", func(m *model, dir int) {
+			if m.crewShown() {
+				m.tiles().Pan(dir)
+			} else {
+				m.openTab((m.tab + mapTab + tab(dir)) % mapTab)
+			}
 		}, "l", "h", "right", "left").unless(hasRows),
 		pair(inPane, "", func(m *model, dir int) { m.content().Pan(8 * dir) }, "l", "h", "right", "left"),
 		pair(onScreen, "the next or previous row, from any pane", func(m *model, dir int) { m.table.Move(dir) }, "J", "K").
@@ -140,13 +144,15 @@ func movingKeys() []binding {
 		pair(onScreen, "the next or the previous attempt", (*model).stepAttempt, ">", "<").
 			unless(only(func(m *model) bool { return m.row().Retried() && !m.tab.ofRun() }, "there is no other attempt")).
 			footer(45, "attempt"),
+		on(onScreen, "0", "the crew view, with a live tile for each worker; or the board again", (*model).toggleCrew).unless(hasRows).
+			footer(36, "crew").when(func(m *model) bool { return m.counts().Workers > 0 && m.scope() == onBoard && !m.tiled }),
 		tabs.unless(hasRows), views.unless(hasRows),
 		on(onScreen, "tab", "focus the board or the pane", (*model).switchFocus).unless(hasRows),
 		on(onBoard, "enter", "go into the pane; in the evidence, show the gates' whole output", (*model).switchFocus).unless(hasRows).footer(40, "open"),
 		on(inPane, "enter", "", func(m *model) { m.wholeOutput = !m.wholeOutput }).
 			unless(only(func(m *model) bool { return m.tab == evidenceTab }, silent)).footer(20, "whole output"),
-		on(onScreen, "z", "zoom the board or the pane", func(m *model) { m.zoomed = !m.zoomed }).unless(hasRows).footer(80, "zoom").
-			when(func(m *model) bool { return !m.tab.ofRun() }),
+		on(onScreen, "z", "zoom the board or the pane", func(m *model) { m.zoomed, m.tiled = !m.zoomed, false }).unless(hasRows).footer(80, "zoom").
+			when(func(m *model) bool { return !m.tab.ofRun() && !m.tiled }),
 		on(onBoard, "/", "filter the board, or search the pane", (*model).startSearch).unless(hasRows).footer(60, "filter"),
 		on(inPane, "/", "", (*model).startSearch).footer(60, "search"),
 		pair(inPane, "the next or the previous match", func(m *model, dir int) { m.content().NextMatch(dir) }, "n", "N").
@@ -154,6 +160,8 @@ func movingKeys() []binding {
 		on(onScreen, "n", "with no search, the next row that needs you", (*model).nextNeed).
 			unless(only(func(m *model) bool { return !m.boardEmpty() && m.table.All()[0].NeedsUser() }, "no row needs you; + writes a new ticket, and / searches")).
 			footer(5, "needs you").when(func(m *model) bool { return !m.row().NeedsUser() || m.tab.ofRun() }),
+		on(onScreen, "u", "mark what happened while you were away as read", (*model).markRead).
+			unless(only(func(m *model) bool { return m.away.summary != "" }, "no row is marked as changed")),
 	)
 }
 
@@ -255,6 +263,7 @@ func runKeys() []binding {
 
 func sheetKeys() []binding {
 	ready, entry := (*model).whyNoSheet, (*model).whyNoEntry
+	inSight := only(func(m *model) bool { return m.fanout().inSight() }, "the tickets are beneath the summary; j goes to them")
 	planned := func(m *model) bool {
 		return slices.ContainsFunc(m.view.Run.Flows, func(f *ledger.Flow) bool { return f.Kind == "plan" })
 	}
@@ -262,9 +271,11 @@ func sheetKeys() []binding {
 		on(approving, "y", "approve all that is on the sheet", (*model).approve).unless((*model).whyNoApproval).footer(1, "approve"),
 		on(approving, "c", "consent to an agent that bills another account", (*model).consent).
 			unless(ready, only(func(m *model) bool { return len(m.fanout().sheet.Consent) > 0 }, "no agent lacks consent")).footer(2, "consent"),
-		on(approving, " ", "leave the ticket out, or put it back", (*model).leaveOut).unless(entry).footer(4, "leave out"),
-		on(approving, "s", "give it another class or seat", (*model).reseat).unless(entry).footer(5, "seat"),
-		on(approving, "e", "edit it in $EDITOR", func(m *model) { m.editTicket(m.fanout().entry().Ticket) }).unless(entry).footer(6, "edit"),
+		on(approving, " ", "leave the ticket out, or put it back", (*model).leaveOut).unless(entry, inSight).footer(4, "leave out"),
+		on(approving, "s", "give it another class or seat", (*model).reseat).unless(entry, inSight).footer(5, "seat"),
+		on(approving, "e", "edit it in $EDITOR", func(m *model) { m.editTicket(m.fanout().entry().Ticket) }).unless(entry, inSight).footer(6, "edit"),
+		on(approving, "f", "fold or unfold the tickets' write sets and seats", func(m *model) { m.fanout().toggle(&m.fanout().refolded) }).
+			unless(entry).footer(4, "write sets"),
 		on(approving, "t", "tell the lead what to change in its plan", func(m *model) { m.plan(true) }).
 			unless(entry, only(planned, "no lead made this plan")).footer(8, "tell the lead"),
 		on(approving, "o", "one ticket at a time, which is cheaper", func(m *model) { m.fanout().toggle(&m.fanout().how.OneAtATime) }).
@@ -286,11 +297,13 @@ func sheetKeys() []binding {
 		on(writing|searching, "enter", "", func(m *model) { m.dialog().(editor).enter(m) }).footer(1, "done"),
 		binding{scope: writing, keys: []string{"ctrl+j"}, help: "start a new line", do: func(m *model, _ int) { m.dialog().(editor).edit(m, tea.KeyMsg{Type: tea.KeyCtrlJ}) }}.
 			footer(2, "new line").when(func(m *model) bool { return !m.dialog().(*prompt).short }),
+		on(writing, "ctrl+o", "go on with the text in $EDITOR", func(m *model) { m.dialog().(*prompt).openEditor(m) }).
+			unless(only(func(m *model) bool { return !m.dialog().(*prompt).short }, silent)).footer(3, "$EDITOR"),
 	))
 }
 
 func generalKeys() []binding {
-	nested := func(m *model) bool { return m.scope() != onBoard || m.zoomed || m.table.Filter() != "" }
+	nested := func(m *model) bool { return m.scope() != onBoard || m.zoomed || m.tiled || m.table.Filter() != "" }
 	return group("Anywhere",
 		on(anywhere, "esc", "back out; a text box keeps its text for next time", (*model).back).footer(pinned, "back").when(nested),
 		on(onScreen|approving|landingRun, "?", "list the keys", func(m *model) { m.open(&help{}) }).footer(pinned, "keys").

@@ -54,6 +54,7 @@ type model struct {
 	memory  *memory.Run
 	broken  error // why the run cannot be read, while that lasts
 	alerted alerts
+	away    absence
 
 	theme         *theme.Theme
 	width, height int
@@ -63,6 +64,7 @@ type model struct {
 	tab, rowTab   tab    // what the pane shows, and what it last showed of a row
 	inPane        bool   // it has the focus, rather than the board
 	zoomed        bool
+	tiled         bool   // the crew view takes the board's place
 	attempt       int    // the one that the panes show; zero follows the latest
 	attemptOf     string // the row that it was chosen for
 	text          pager.Pager
@@ -79,6 +81,7 @@ type model struct {
 
 	slots    struct{ run, text, diff, files, sheet slot }
 	ticking  bool
+	aging    bool // a slower clock runs, for how long stopped rows have waited
 	commands []tea.Cmd
 }
 
@@ -105,7 +108,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if msg.ctx.Err() == nil {
 			msg.apply(m)
 		}
+	case tea.BlurMsg:
+		m.lookAway()
+	case tea.FocusMsg:
+		m.lookBack()
 	case tea.KeyMsg:
+		m.lookBack()
 		m.typed(msg)
 	case tea.MouseMsg:
 		m.mouse(tea.MouseEvent(msg))
@@ -134,6 +142,7 @@ func (m *model) catchUp() tea.Cmd {
 	m.loadDiff()
 	m.loadFiles()
 	m.tick()
+	m.expireNotice()
 	commands := m.commands
 	m.commands = nil
 	return tea.Batch(commands...)
@@ -146,12 +155,14 @@ func (m *model) show(r preparedView) {
 	m.table.SetRows(r.rows)
 	if m.view.Run == nil {
 		m.memory = memory.Blank()
+		m.markRead()
 	}
 	if r.memory != nil {
 		clear(m.live.Edits)
 		m.memory, m.alerted.known = r.memory, false
 		m.table.Top()
 		m.table.Select(r.memory.Row)
+		m.catchUpSince(r.memory.Looked)
 		if r.memory.Row != "" && r.memory.Pane >= 0 && r.memory.Pane < len(tabNames) {
 			m.openTab(tab(r.memory.Pane))
 		}
@@ -184,6 +195,10 @@ func (m *model) tick() {
 		m.ticking = true
 		m.after(time.Second, func(m *model) { m.ticking = false })
 	}
+	if m.view.Overview.Phase == overview.Stopped && !m.aging {
+		m.aging = true
+		m.after(time.Minute, func(m *model) { m.aging = false })
+	}
 }
 
 func (m *model) counts() overview.Counts { return m.view.Overview.Counts }
@@ -214,10 +229,10 @@ func (m *model) remember(apply func(*memory.Run)) {
 	})
 }
 
-// keepPlace remembers the selection as the user leaves the run.
+// keepPlace remembers the selection and the time as the user leaves the run.
 func (m *model) keepPlace() {
 	m.keepBookmark()
-	if row, pane := m.row().Key, int(m.tab); m.view.Run != nil {
-		m.remember(func(r *memory.Run) { r.Row, r.Pane = row, pane })
+	if row, pane, looked := m.row().Key, int(m.tab), m.lookedAt(); m.view.Run != nil {
+		m.remember(func(r *memory.Run) { r.Row, r.Pane, r.Looked = row, pane, looked })
 	}
 }

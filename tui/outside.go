@@ -31,11 +31,13 @@ func (g foreground) Run() error {
 // handOver gives the terminal to another program, and calls back when that has ended.
 func (m *model) handOver(g foreground, back func(m *model, err error)) {
 	m.quitting = false
+	m.lookAway()
 	m.later(tea.Exec(g, func(err error) tea.Msg {
 		return change{m.ctx, func(m *model) {
 			m.later(tea.EnableMouseCellMotion)
 			m.alerted.title = "" // the other program may have set its own
 			m.alert()
+			m.lookBack()
 			back(m, err)
 		}}
 	}))

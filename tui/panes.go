@@ -41,7 +41,7 @@ func (m *model) openTab(t tab) {
 	if !t.ofRun() {
 		m.rowTab = t
 	}
-	m.inPane = m.inPane || m.zoomed
+	m.inPane = m.inPane || m.zoomed || m.tiled && !t.ofRun()
 }
 
 func tabLabel(t tab) string { return fmt.Sprint(t+1, " ", tabNames[t]) }

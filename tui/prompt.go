@@ -1,7 +1,11 @@
 package tui
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/charmbracelet/bubbles/cursor"
@@ -10,6 +14,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
 
+	"github.com/foreman/foreman/crew"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/pager"
 	"github.com/foreman/foreman/tui/internal/pane"
@@ -52,6 +57,20 @@ func reveal(in *textarea.Model) {
 	*in, _ = in.Update(nil)
 }
 
+// rewind scrolls a text box that has been resized no further than its cursor needs.
+func rewind(in *textarea.Model) {
+	was := *in
+	*in = newInput(was.Value())
+	in.SetWidth(was.Width())
+	in.SetHeight(was.Height())
+	for in.Line() > was.Line() {
+		in.CursorStart()
+		in.CursorUp()
+	}
+	in.SetCursor(was.LineInfo().StartColumn + was.LineInfo().ColumnOffset)
+	reveal(in)
+}
+
 func (m *model) prompt(d *prompt) {
 	if draft, ok := m.drafts[d.title]; ok {
 		d.value = draft
@@ -62,20 +81,59 @@ func (m *model) prompt(d *prompt) {
 
 func (d *prompt) scope() scope { return writing }
 
+// arrange makes the box as tall as its text, as far as the screen allows.
 func (d *prompt) arrange(m *model) {
-	p, height := m.paper(96), 5
-	if d.short {
-		height = 1
+	const least, keptForAbout = 5, 3
+	p, height := m.paper(96), 1
+	if !d.short {
+		lines := len(theme.Wrap(text.Clip(d.input.Value(), 64<<10), p.Width-5))
+		height = max(min(lines+1, m.frame.body.h-4-keptForAbout), least)
 	}
 	if d == m.docked() {
 		p.Width, height = m.frame.pane.w-4, dockedLines
 	}
-	if d.text.paper != p {
+	if d.text.paper != p || d.input.Height() != height {
 		d.input.SetWidth(p.Width - 4)
 		d.input.SetHeight(height)
-		reveal(&d.input)
+		rewind(&d.input)
 	}
 	d.text.fit(p, m.frame.body.h-4-height, func(p pane.Paper) pager.Page { return p.Words(theme.Muted, d.about) })
+}
+
+// openEditor lets the user go on with the text in their editor. It comes back to the box, and is not yet sent.
+func (d *prompt) openEditor(m *model) {
+	words := d.input.Value()
+	m.request("opening the editor", func(context.Context, *crew.Crew) (func(*model), error) {
+		file, err := os.CreateTemp("", "foreman-*.md")
+		if err != nil {
+			return nil, err
+		}
+		_, err = file.WriteString(words)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		editor, cmd := editorOn(file.Name())
+		return func(m *model) {
+			m.handOver(foreground{Cmd: cmd}, func(m *model, err error) {
+				if err != nil {
+					m.fail(fmt.Errorf("%s failed (%w), so the text here is unchanged; what it saved is in %s", editor, err, file.Name()))
+					return
+				}
+				d.takeBack(m, file.Name())
+			})
+		}, nil
+	})
+}
+
+func (d *prompt) takeBack(m *model, path string) {
+	m.request("reading the text", func(context.Context, *crew.Crew) (func(*model), error) {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		words := strings.TrimSpace(text.Plain(strings.TrimPrefix(string(data), "\ufeff")))
+		return func(m *model) { d.input, d.text, m.drafts[d.title] = newInput(words), scroll{}, words }, os.Remove(path)
+	})
 }
 
 func (d *prompt) edit(m *model, key tea.KeyMsg) {

@@ -32,6 +32,8 @@ func (m *model) whyNot(a ledger.Action) string {
 		return "select a ticket to " + does
 	case m.tab.ofRun():
 		return "esc goes back to the board, where you can select a ticket to " + does
+	case m.tab == diffTab && m.review.mode == wholeRun:
+		return "this is the whole run's diff; esc goes back to the board, where you can select a ticket to " + does
 	}
 	why := m.row().Refusal(a)
 	if why.Text == "" {

@@ -128,7 +128,7 @@ func newStory(tb testing.TB, taint string) *story {
 		&ledger.FlowEnded{Flow: "pr-1", Ending: ledger.StoppedShort, Summary: "blocked: no review of the head commit\nThe branch is pushed." + taint})
 	s.now = opened.Add(6 * time.Minute)
 	s.waits = map[string]ledger.Reason{"T3": {Code: ledger.PathHeld, Text: "T2 holds go.mod"}}
-	s.pulses = map[string]feed.Pulse{"T2/1/work": {Kind: ledger.Running, Text: "go vet ./..."}}
+	s.pulses = map[string]feed.Pulse{"T2/1/work": feed.Pulse{}.After(ledger.Activity{Kind: ledger.Running, Text: "go vet ./..." + taint})}
 	s.edits = map[string]feed.Edits{"T2/1/work": {Changes: []verify.Change{{Path: "web/room.ts", Plus: 31, Minus: 2}}}}
 	return s
 }

@@ -14,7 +14,7 @@ import (
 
 // progress shows a stage of a request. Any goroutine may call it.
 func (m *model) progress(stage string) {
-	m.send(change{m.ctx, func(m *model) { m.notice = notice{"…", text.Line(stage), theme.Accent} }})
+	m.send(change{m.ctx, func(m *model) { m.notice = notice{sign: "…", text: text.Line(stage), role: theme.Accent} }})
 }
 
 func (m *model) syncTarget() {

@@ -138,13 +138,28 @@ func askAsShown(shown *crew.View, id, doing, done string, work func(context.Cont
 	}
 }
 
-// notice is the answer to the last thing that the user did. The next key clears it, and
-// that may be long after, so it says what happened rather than how things stand.
+// notice is the answer to the last thing that the user did. The next key clears it, and so does time unless it is a failure.
 type notice struct {
 	sign, text string
 	role       theme.Role
+	shown      time.Time // when its time began to run
 }
 
-func (m *model) succeed(s string) { m.notice = notice{"✓", s, theme.Good} }
-func (m *model) remark(s string)  { m.notice = notice{"!", s, theme.Warn} }
-func (m *model) fail(err error)   { m.notice = notice{"✗", err.Error(), theme.Bad} }
+func (m *model) succeed(s string) { m.notice = notice{sign: "✓", text: s, role: theme.Good} }
+func (m *model) remark(s string)  { m.notice = notice{sign: "!", text: s, role: theme.Warn} }
+func (m *model) fail(err error)   { m.notice = notice{sign: "✗", text: err.Error(), role: theme.Bad} }
+
+// expireNotice gives a new notice time enough to be read, and then clears it.
+func (m *model) expireNotice() {
+	const least, perLetter = 5 * time.Second, 50 * time.Millisecond
+	if n := m.notice; n.text == "" || n.role == theme.Bad || !n.shown.IsZero() {
+		return
+	}
+	m.notice.shown = m.live.Now
+	timed := m.notice
+	m.after(least+perLetter*time.Duration(len(timed.text)), func(m *model) {
+		if m.notice == timed {
+			m.notice = notice{}
+		}
+	})
+}

@@ -99,10 +99,17 @@ func (c *console) screen() string {
 // describe a screen that stays until the test acts again, since a frame may be skipped or missed.
 func (c *console) see(words ...string) {
 	c.t.Helper()
+	came := false // the first words may be a notice, which leaves by itself
 	c.await(strings.Join(words, " and "), func() bool {
 		screen := c.screen()
-		for _, w := range words {
-			if w, gone := strings.CutPrefix(w, "no:"); strings.Contains(screen, w) == gone {
+		for i, w := range words {
+			w, gone := strings.CutPrefix(w, "no:")
+			there := strings.Contains(screen, w)
+			if i == 0 && !gone {
+				came = came || there
+				there = came
+			}
+			if there == gone {
 				return false
 			}
 		}
@@ -152,7 +159,7 @@ func (c *console) ended() {
 	c.sent(popTitle)
 	for undo, do := range map[string]string{
 		ansi.ResetModeAltScreenSaveCursor: ansi.SetModeAltScreenSaveCursor, ansi.ShowCursor: ansi.HideCursor,
-		ansi.ResetModeMouseButtonEvent: ansi.SetModeMouseButtonEvent, ansi.ResetModeBracketedPaste: ansi.SetModeBracketedPaste,
+		ansi.ResetModeFocusEvent: ansi.SetModeFocusEvent, ansi.ResetModeMouseButtonEvent: ansi.SetModeMouseButtonEvent, ansi.ResetModeBracketedPaste: ansi.SetModeBracketedPaste,
 	} {
 		if out := c.output(); strings.LastIndex(out, undo) < strings.LastIndex(out, do) {
 			c.t.Errorf("%q was not undone", do)

@@ -76,7 +76,7 @@ func showRun(ctx context.Context, c *crew.Crew, o Options) (toInbox bool, err er
 	if ask {
 		m.later(terminal.Ask(m.out))
 	}
-	program := tea.NewProgram(m, tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithMouseCellMotion(), terminal.Replies())
+	program := tea.NewProgram(m, tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithReportFocus(), terminal.Replies())
 	m.send = program.Send
 	context.AfterFunc(ctx, program.Quit)
 	m.attach(c)

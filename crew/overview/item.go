@@ -3,6 +3,7 @@ package overview
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
@@ -22,6 +23,9 @@ type Item struct {
 	Why       ledger.Reason   // why it waits or has stopped
 	Next      []ledger.Action // what the user can do about that, or about its Need
 
+	Since   time.Time // when it came to its state
+	Strands int       // while it is stopped, how many tickets cannot start before it goes on
+
 	// Delivery is the ticket's latest commit on the run branch, with that commit's own verdict.
 	// It is nil if there is none, or if it was reverted.
 	Delivery *ledger.Delivery
@@ -30,7 +34,7 @@ type Item struct {
 }
 
 func ticketItem(run *ledger.Run, t *ledger.Ticket, why ledger.Reason) Item {
-	it := Item{Ticket: t, ID: t.ID, Title: t.Title, State: string(t.State), Phase: Done, Why: why, Next: why.Next(), run: run}
+	it := Item{Ticket: t, ID: t.ID, Title: t.Title, State: string(t.State), Phase: Done, Why: why, Next: why.Next(), Since: t.Since, run: run}
 	if n := len(t.Deliveries); n > 0 && t.Deliveries[n-1].RevertedBy == "" {
 		it.Delivery = &t.Deliveries[n-1]
 	}
@@ -62,7 +66,7 @@ func ticketItem(run *ledger.Run, t *ledger.Ticket, why ledger.Reason) Item {
 }
 
 func workflowItem(run *ledger.Run, f *ledger.Flow, why ledger.Reason) Item {
-	it := Item{Flow: f, ID: f.ID, Title: f.Title, State: "running", Phase: Running, Why: why, Next: why.Next(), run: run}
+	it := Item{Flow: f, ID: f.ID, Title: f.Title, State: "running", Phase: Running, Why: why, Next: why.Next(), Since: f.Since(), run: run}
 	switch {
 	case f.End != nil:
 		it.State, it.Phase, it.Why, it.Next = string(f.End.Ending), Done, ledger.Reason{}, nil

@@ -55,6 +55,8 @@ type Counts struct {
 	Delivered int
 	Begun     int // with a worker, or in their checks
 	Proposed  int // new or revised, and not yet approved
+	Failed    int
+	Asking    int // tickets and workflows that have stopped for the user, and have not failed
 	Resumable int // stopped by an account, an installation or a provider; a resume restarts them
 	Landable  int // with commits that a landing would take
 
@@ -75,6 +77,7 @@ func Of(run *ledger.Run, active bool, why func(id string) ledger.Reason) (o Over
 	for _, t := range run.Tickets {
 		o.Items = append(o.Items, ticketItem(run, t, why(t.ID)))
 	}
+	countStranded(run, o.Items)
 	for _, d := range run.Decisions {
 		if d.Alarm {
 			o.Alarms = append(o.Alarms, d.Text)
@@ -139,9 +142,14 @@ func Count(run *ledger.Run) (n Counts) {
 		count(&n.Tickets, t.State != ledger.Cancelled)
 		count(&n.Delivered, t.State.Delivered())
 		count(&n.Begun, t.State.Moving() && t.State != ledger.Pending)
+		count(&n.Failed, t.State == ledger.Failed)
+		count(&n.Asking, t.State == ledger.NeedsUser && run.Open())
 		count(&n.Resumable, sched.StoppedByAgent(t) && run.Open())
 		count(&n.Proposed, t.AwaitsApproval())
 		count(&n.Landable, len(t.Commits) > 0 && run.Open())
+	}
+	for _, f := range run.Flows {
+		count(&n.Asking, f.Asking() != nil)
 	}
 	for _, j := range run.Jobs {
 		count(&n.Jobs, j.Running())

@@ -38,24 +38,23 @@ func (r *Row) seat(width int) string {
 	return ""
 }
 
-// cost returns what the row has spent. With no column heading above it, an unknown cost says what it is.
-func (r *Row) cost(headed bool) string {
-	var u ledger.Usage
+func (r *Row) usage() (u ledger.Usage) {
 	if r.Ticket != nil {
-		u = r.Ticket.Usage()
+		return r.Ticket.Usage()
 	} else if r.Flow != nil {
-		u = r.Flow.Usage()
+		return r.Flow.Usage()
 	}
-	switch {
-	case u.Calls == 0:
+	return u
+}
+
+// cost returns what the row has spent. With no column heading above it, an unknown cost is left out.
+func (r *Row) cost(headed bool) string {
+	u := r.usage()
+	if u.Calls == 0 || !headed && u.UnknownUSD >= u.Calls {
 		return ""
-	case !headed && u.UnknownUSD >= u.Calls:
-		return costUnknown
 	}
 	return u.Cost()
 }
-
-const costUnknown = "cost unknown"
 
 func (r *Row) lines(t *theme.Theme, live Live) string {
 	changes := r.Changes(live)
@@ -132,16 +131,16 @@ func Sign(kind ledger.ActivityKind) (string, theme.Role) {
 	}
 }
 
-func doing(t *theme.Theme, j *ledger.Job, live Live) string {
+func doing(t *theme.Theme, j *ledger.Job, live Live, width int) string {
 	pulse, started := live.Pulses[j.Name]
 	var who, what string
-	switch sign, role := Sign(pulse.Kind); {
+	switch steps := pulse.Steps(); {
 	case j.Last().Stop != "":
 		what = t.Paint(theme.Warn, "stopping")
 	case pulse.Command != "":
 		what = t.Paint(theme.Accent, "$ ") + short(pulse.Command)
-	case pulse.Text != "":
-		what = t.Paint(role, sign) + " " + pulse.Text
+	case len(steps) > 0:
+		what = drawStep(t, steps[len(steps)-1], theme.Text, width)
 	case j.Kind == ledger.JobAgent && started:
 		what = t.Paint(theme.Muted, "working")
 	case j.Kind == ledger.JobAgent:
@@ -163,16 +162,15 @@ func (r *Row) note(t *theme.Theme, live Live, width int) string {
 		first, _, _ := strings.Cut(strings.TrimSpace(r.Flow.End.Summary), "\n")
 		return short(first)
 	case len(outside) > 0:
-		now = t.Paint(theme.Alarm, " outside ") + " " + t.Paint(theme.Bad, short(outside[0]))
-	case r.NeedsUser():
+		now = t.Paint(theme.Alarm, " outside ") + " " + t.Paint(theme.Bad, theme.TruncateLeft(short(outside[0]), max(width-10, 12)))
 	case r.Ticket != nil && r.Ticket.Proposal != nil:
 		now = t.Paint(theme.Warn, "a revision waits for approval")
 	case job != nil && job.Last().Delay != "":
 		now = t.Paint(theme.Warn, Explain(r.Why))
 	case job != nil && r.Flow != nil:
-		now = Join(" ", t.Paint(theme.Muted, short(r.Flow.Stage)), doing(t, job, live))
+		now = Join(" ", t.Paint(theme.Muted, short(r.Flow.Stage)), doing(t, job, live, width))
 	case job != nil:
-		now = doing(t, job, live)
+		now = doing(t, job, live, width)
 	case r.Need == overview.NeedsApproval:
 		now = t.Paint(theme.Muted, "needs approval")
 	case r.Why.Text != "":
@@ -220,7 +218,10 @@ func (r *Row) leftOut(t *theme.Theme, live Live, c columns, width int) string {
 			parts = append(parts, s)
 		}
 	}
-	if a := r.Attempt(0); a != nil {
+	if r.NeedsUser() { // its cause has taken the columns' place
+		c = columns{}
+		add(true, Outcome(t, r.Attempt(0), 0))
+	} else if a := r.Attempt(0); a != nil {
 		add(theme.Width(Outcome(t, a, 0)) > c.note, t.Paint(theme.Muted, short(string(a.Assurance))))
 	}
 	if a := r.Attempt(0); a != nil && a.N > 1 && r.Ticket.State.Moving() {
@@ -230,6 +231,7 @@ func (r *Row) leftOut(t *theme.Theme, live Live, c columns, width int) string {
 	}
 	if len(r.Jobs(0)) > 0 {
 		add(c.seat == 0, t.Paint(theme.Muted, r.seat(0)))
+		add(c.attempt == 0 && r.Retried(), t.Paint(theme.Warn, fmt.Sprint("attempt ", r.attempts())))
 		add(c.took == 0, t.Paint(theme.Muted, text.Span(r.took(live.Now))))
 		add(c.lines == 0, r.lines(t, live))
 		add(c.cost == 0, t.Paint(theme.Muted, r.cost(false)))

@@ -35,11 +35,11 @@ func Header(t *theme.Theme, v *crew.View, banner string, now time.Time, width in
 		return lines
 	}
 	dot, n := t.Paint(theme.Faint, " · "), v.Overview.Counts
-	sums := Join(dot, progress(t, n, width/10), crewInUse(t, v.Run, n), spend(t, v))
-	figures, who := " "+Join(dot, sums, gates(t, v)), agents(t, v, now)
+	counts := Join(dot, progress(t, n, width/10), trouble(t, n), crewInUse(t, v.Run, n))
+	figures, who := " "+Join(dot, counts, spend(t, v), gates(t, v)), agents(t, v, now)
 	if theme.Width(figures)+theme.Width(who)+3 > width && who != "" {
-		if theme.Width(figures) > width { // a warning must not be what is cut
-			figures, who = " "+sums, Join(dot, gates(t, v), who)
+		if theme.Width(figures) > width { // the spend and a warning must not be what is cut
+			figures, who = " "+counts, Join(dot, spend(t, v), gates(t, v), who)
 		}
 		return append(lines, theme.Fit(figures, width), theme.Fit(" "+who, width))
 	}
@@ -53,6 +53,20 @@ func progress(t *theme.Theme, n overview.Counts, cells int) string {
 	done, begun := n.Delivered*cells/n.Tickets, (n.Delivered+n.Begun)*cells/n.Tickets
 	return t.Paint(theme.Good, strings.Repeat("━", done)) + t.Paint(theme.Accent, strings.Repeat("━", begun-done)) +
 		t.Paint(theme.Faint, strings.Repeat("─", cells-begun)) + fmt.Sprintf(" %d/%d", n.Delivered, n.Tickets) + t.Paint(theme.Muted, " done")
+}
+
+// trouble counts what has failed, and what else needs the user.
+func trouble(t *theme.Theme, n overview.Counts) string {
+	var failed, asking string
+	if n.Failed > 0 {
+		failed = t.Bold(theme.Bad, fmt.Sprint(n.Failed, " failed"))
+	}
+	if n.Asking == 1 {
+		asking = t.Bold(theme.Needs, "1 needs you")
+	} else if n.Asking > 1 {
+		asking = t.Bold(theme.Needs, fmt.Sprint(n.Asking, " need you"))
+	}
+	return Join(t.Paint(theme.Faint, " · "), failed, asking)
 }
 
 func crewInUse(t *theme.Theme, run *ledger.Run, n overview.Counts) string {
@@ -90,7 +104,7 @@ func spend(t *theme.Theme, v *crew.View) string {
 	if u.Calls == 0 {
 		cost, tokens = "$0.00", "0"
 	} else if u.UnknownUSD >= u.Calls {
-		cost = costUnknown
+		cost = "cost unknown"
 	}
 	s := against(cost, u.USD, budget.USD, text.Dollars(budget.USD))
 	if v.Subscribed() {

@@ -29,6 +29,8 @@ type Row struct {
 	Key      string      // unique, and the same in every view of the run
 	Baseline *ledger.Job // set for the baseline's row
 	Summary  string      // of a workflow that has ended
+
+	group group
 }
 
 // NeedsUser reports whether only the user can move the row on.
@@ -41,7 +43,7 @@ type Live struct {
 	Edits  map[string]feed.Edits
 }
 
-// Rows lists a view's rows, with those that need the user first.
+// Rows lists a view's rows, in the order of their groups.
 func Rows(v *crew.View) []Row {
 	rows := baselineRow(v)
 	for _, it := range v.Overview.Items {
@@ -59,24 +61,43 @@ func Rows(v *crew.View) []Row {
 	}
 	for i := range rows {
 		r := &rows[i]
-		r.ID, r.State, r.Title = short(r.ID), short(r.State), short(r.Title)
+		r.ID, r.State, r.Title, r.group = short(r.ID), short(r.State), short(r.Title), r.classify()
 	}
-	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(a.group, b.group) })
 	return rows
 }
 
 func short(s string) string { return text.Line(text.Clip(s, 600)) }
 
-func (r *Row) rank() int {
+// group is a row's place in the board's order.
+type group int
+
+const (
+	stopped  group = iota
+	working        // a worker has it
+	checking       // anything else that runs
+	waiting
+	fellShort // a workflow that ended badly, which is not folded away
+	done
+	external
+)
+
+func (r *Row) classify() group {
 	switch {
 	case r.NeedsUser():
-		return 0
-	case r.ended(ledger.Completed):
-		return 2
+		return stopped
 	case r.External():
-		return 3
+		return external
+	case r.Phase == overview.Running && r.State == string(ledger.Dispatched):
+		return working
+	case r.Phase == overview.Running:
+		return checking
+	case r.Phase == overview.Waiting || r.Need == overview.NeedsApproval:
+		return waiting
+	case r.Flow != nil && !r.ended(ledger.Completed):
+		return fellShort
 	}
-	return 1
+	return done
 }
 
 // baselineRow is there only while the gates run on the baseline, or have failed there.
@@ -91,6 +112,7 @@ func baselineRow(v *crew.View) []Row {
 		row.State, row.Phase = "GATING", overview.Running
 	case hold.Code == ledger.BaselineRed || hold.Code == ledger.SetupFailed:
 		row.State, row.Phase, row.Why, row.Next = "RED", overview.Stopped, hold, hold.Next()
+		row.Since = row.Baseline.Last().Ended
 	default:
 		return nil
 	}
@@ -162,13 +184,16 @@ func (r *Row) Outside(live Live) []string {
 	return nil
 }
 
+func (r *Row) attempts() int {
+	if r.Ticket == nil {
+		return 1
+	}
+	return len(r.Ticket.Attempts)
+}
+
 // took adds up the time from the start of each attempt to the end of its last job.
 func (r *Row) took(now time.Time) (total time.Duration) {
-	attempts := 1
-	if r.Ticket != nil {
-		attempts = len(r.Ticket.Attempts)
-	}
-	for n := 1; n <= attempts; n++ {
+	for n := 1; n <= r.attempts(); n++ {
 		var from, to time.Time
 		for _, j := range r.Jobs(n) {
 			if len(j.Tries) == 0 {

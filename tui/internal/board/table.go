@@ -18,7 +18,11 @@ type Table struct {
 	cursor, top   int
 	width, height int
 	tall          bool // each row has a second line, for its write set and its figures
+	tight         bool // there is no room for a stopped row's second line
+	crowded       bool // the rows do not all fit
+	browsing      bool // the user has moved the cursor below the running rows
 	widest        columns
+	changed       map[string]bool // by key, since the user last looked
 }
 
 // columns holds the widths of the columns. One that does not fit has none.
@@ -39,28 +43,29 @@ func (b *Table) SetRows(rows []Row) {
 		if len(r.Jobs(0)) > 0 {
 			w.seat = max(w.seat, 6, theme.Width(r.seat(math.MaxInt)))
 		}
+		if u := r.usage(); u.Calls > u.UnknownUSD {
+			w.cost = 7
+		}
 	}
 	b.Search(b.filter)
 }
 
-// Search keeps the rows that hold every word of the query, in any case.
+// Search keeps the rows that suit every word of the query, in any case.
 func (b *Table) Search(query string) bool {
-	var key string
+	var was Row
 	if r := b.Selected(); r != nil {
-		key = r.Key
+		was = *r
 	}
 	b.filter, b.rows = query, b.all
 	if words := strings.Fields(strings.ToLower(query)); len(words) > 0 {
-		b.rows = slices.DeleteFunc(slices.Clone(b.all), func(r Row) bool {
-			hay := Join(" ", r.ID, r.State, r.Title, r.seat(math.MaxInt), r.paths(math.MaxInt))
-			if a := r.Attempt(0); a != nil {
-				hay = Join(" ", hay, string(a.Status()), string(a.Verdict()), string(a.Assurance))
-			}
-			hay = strings.ToLower(hay)
-			return slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(hay, w) })
-		})
+		b.rows = slices.DeleteFunc(slices.Clone(b.all), func(r Row) bool { return !b.matches(&r, words) })
 	}
-	b.Select(key)
+	browsing := b.browsing
+	b.Select(was.Key)
+	if r := b.Selected(); r != nil && r.group == was.group {
+		b.browsing = browsing
+	}
+	b.scroll()
 	return len(b.rows) > 0
 }
 
@@ -73,9 +78,9 @@ func (b *Table) All() []Row { return b.all }
 // Select puts the cursor on the row with that key, if it is there.
 func (b *Table) Select(key string) {
 	if i := slices.IndexFunc(b.rows, func(r Row) bool { return r.Key == key }); i >= 0 {
-		b.cursor = i
+		b.cursor, b.browsing = i, false
 	}
-	b.Move(0)
+	b.cursor = max(min(b.cursor, len(b.rows)-1), 0)
 }
 
 // Selected returns the row under the cursor, or nil.
@@ -86,60 +91,11 @@ func (b *Table) Selected() *Row {
 	return &b.rows[b.cursor]
 }
 
-// SetSize sets the width, and the most lines that the table may take, and returns how many it does.
-// If roomy is set, rows take two lines where one would leave columns out.
-func (b *Table) SetSize(width, most int, roomy bool) int {
-	b.width, b.tall = width, false
-	c := b.fit()
-	b.tall = roomy && b.widest.seat > 0 && (c.cost == 0 || c.paths == 0 && b.widest.paths > 0)
-	b.height = min(b.span(b.all[:min(len(b.all), most)])+1, most)
-	b.Move(0)
-	return b.height
-}
-
-// question returns the lines beneath a row that needs the user, which leave room for its key.
-func (b *Table) question(r *Row) []string {
-	const hint, most = 19, 2
-	if !r.NeedsUser() {
-		return nil
-	}
-	room := max(b.width-5-hint, 20)
-	lines := theme.Wrap(r.Question(), room)
-	if len(lines) > most {
-		lines = append(lines[:most-1], theme.TruncateLeft(strings.Join(lines[most-1:], " "), room)) // a question comes last
-	}
-	return lines
-}
-
-func (b *Table) span(rows []Row) (n int) {
-	for i := range rows {
-		n += 1 + len(b.question(&rows[i]))
-		if b.tall && !rows[i].External() {
-			n++
-		}
-	}
-	return n
-}
-
-// headings is the number of lines above the rows.
-func (b *Table) headings() int {
-	if b.height < 4 && b.height <= b.span(b.all[:min(len(b.all), 4)]) {
-		return 0
-	}
-	return 1
-}
-
 // Move moves the cursor n rows down, or up if n is negative.
 func (b *Table) Move(n int) {
 	b.cursor = max(min(b.cursor+n, len(b.rows)-1), 0)
-	room := max(b.height-b.headings(), 1)
-	b.top = max(min(b.top, b.cursor), b.cursor-room)
-	for b.top < b.cursor && b.span(b.rows[b.top:b.cursor+1]) > room {
-		b.top++
-	}
-	for b.top > 0 && len(b.rows)-b.top < room && b.span(b.rows[b.top-1:]) <= room {
-		b.top--
-	}
+	b.browsing = b.cursor >= upTo(b.rows, checking)
+	b.scroll()
 }
 
 // Page moves n screens.
@@ -157,11 +113,17 @@ func (b *Table) Bottom() { b.Move(len(b.rows)) }
 // Click selects the row on a line of the table.
 func (b *Table) Click(y int) {
 	y -= b.headings()
-	for i := b.top; i < len(b.rows) && y >= 0; i++ {
-		y -= b.span(b.rows[i : i+1])
-		if y < 0 {
+	shown, folded := b.window()
+	if folded >= 0 {
+		shown = append(shown, folded)
+	}
+	for _, i := range shown {
+		lines := b.span(b.rows[i : i+1])
+		if y >= 0 && y < lines {
 			b.Move(i - b.cursor)
+			return
 		}
+		y -= lines
 	}
 }
 
@@ -178,13 +140,13 @@ func (b *Table) Status(t *theme.Theme, live Live) string {
 	return Join(t.Paint(theme.Faint, " · "), rest, t.Paint(theme.Muted, place))
 }
 
-// fit shares out the width. The title and the note always show; the rest come in as there is room.
+// fit shares out the width. Ids are whole if they can be, and the note always shows. The rest come in as there is room.
 func (b *Table) fit() columns {
 	w := b.widest
-	c := columns{id: min(w.id, 14), state: min(w.state, 12), title: min(w.title, 18), note: 25} // a status, a verdict and an assurance
+	c := columns{id: min(w.id, max(b.width/3, 14)), state: min(w.state, 12), title: min(w.title, 18), note: 25} // a status, a verdict and an assurance
 	free := b.width - 3 - (c.id + 1) - (c.state + 1) - (c.title + 1)
 	if b.tall { // the write set goes beneath the title, and the figures beneath the note
-		c.seat, c.attempt, c.took, c.lines, c.cost = 6, w.attempt, 6, 9, 7
+		c.seat, c.attempt, c.took, c.lines, c.cost = 6, w.attempt, 6, 9, w.cost
 		free -= c.figures()
 		more := max(min(w.seat, 24, c.seat+free-max(min(w.title, 32)-c.title, 0))-c.seat, 0)
 		c.seat, free = c.seat+more, free-more
@@ -196,6 +158,9 @@ func (b *Table) fit() columns {
 		c.note = 16
 	}
 	free -= c.note + 1
+	if free < 0 { // long ids say more than a few letters of a title would
+		c.title, free = 0, free+c.title+1
+	}
 	grow := func(column *int, least, most int) {
 		room := *column + free
 		if *column == 0 {
@@ -205,29 +170,34 @@ func (b *Table) fit() columns {
 			*column, free = to, room-to
 		}
 	}
+	if b.width >= 110 {
+		grow(&c.paths, 12, min(w.paths, 20))
+	}
 	if w.seat > 0 { // else nothing has run, and there are no figures
+		grow(&c.lines, 9, 9)
 		grow(&c.seat, 6, 6)
 		grow(&c.took, 6, 6)
 		grow(&c.attempt, w.attempt, w.attempt)
-		grow(&c.lines, 9, 9)
-		grow(&c.cost, 7, 7)
+		grow(&c.cost, w.cost, w.cost) // none if no row knows its cost
 	}
 	grow(&c.paths, 12, min(w.paths, 12))
-	grow(&c.title, 0, min(w.title, 22))
+	grow(&c.title, 18, min(w.title, 22))
 	grow(&c.paths, 12, min(w.paths, 16))
-	grow(&c.title, 0, min(w.title, 32))
+	grow(&c.title, 18, min(w.title, 32))
 	grow(&c.seat, 15, min(w.seat, 15))
 	if w.seat > 0 {
 		grow(&c.note, 0, 44)
 	}
 	grow(&c.paths, 12, min(w.paths, 44))
-	grow(&c.title, 0, min(w.title, 60))
+	grow(&c.title, 18, min(w.title, 60))
 	grow(&c.seat, 15, min(w.seat, 24))
 	c.note += free
 	return c
 }
 
-func (c columns) figures() int { return c.seat + c.attempt + c.took + c.lines + c.cost + 5 }
+func (c columns) figures() int {
+	return c.seat + c.attempt + c.took + c.lines + c.cost + 4 + min(c.cost, 1)
+}
 
 // Lines draws the table.
 func (b *Table) Lines(t *theme.Theme, live Live, focused bool) (out []string) {
@@ -236,18 +206,21 @@ func (b *Table) Lines(t *theme.Theme, live Live, focused bool) (out []string) {
 		task, last := left("task", c.title)+left("write set", c.paths), " status, verdict, now"
 		if b.tall {
 			task, last = left("task, write set", c.title), ""
-		} else if c.seat == 0 {
+		} else if b.widest.seat == 0 {
 			last = "now"
 		}
 		out = append(out, t.Paint(theme.Faint, "   "+left("id", c.id)+left("state", c.state)+task+left("seat", c.seat)+
 			right("#", c.attempt)+right("time", c.took)+right("lines", c.lines)+right("cost", c.cost)+last))
 	}
 	if len(b.rows) == 0 {
-		return append(out, t.Paint(theme.Muted, "   Nothing matches. ")+Hint(t, "esc", "clears the filter"))
+		return append(out, noMatch(t))
 	}
-	for i := b.top; i < len(b.rows) && len(out) < b.height; i++ {
-		for _, line := range b.draw(t, &b.rows[i], live, c, i == b.cursor) {
+	shown, folded := b.window()
+	for _, i := range shown {
+		for n, line := range b.draw(t, &b.rows[i], live, c, i == b.cursor) {
 			switch line = theme.Fit(line, b.width-1); {
+			case i != b.cursor && n == 0 && b.changed[b.rows[i].Key]:
+				line = t.Bold(theme.Warn, changedMark) + line
 			case i != b.cursor:
 				line = " " + line
 			case focused:
@@ -258,7 +231,14 @@ func (b *Table) Lines(t *theme.Theme, live Live, focused bool) (out []string) {
 			out = append(out, line)
 		}
 	}
+	if folded >= 0 {
+		out = append(out, b.foldLine(t, folded))
+	}
 	return out
+}
+
+func noMatch(t *theme.Theme) string {
+	return t.Paint(theme.Muted, "   Nothing matches. ") + Hint(t, "esc", "clears the filter")
 }
 
 func left(s string, width int) string {
@@ -282,6 +262,9 @@ func (b *Table) draw(t *theme.Theme, r *Row, live Live, c columns, selected bool
 	if r.External() {
 		return []string{theme.Spread(line+muted(r.Title), r.note(t, live, 0)+" ", b.width-1)}
 	}
+	if r.NeedsUser() {
+		return b.drawStopped(t, r, live.Now, line, selected)
+	}
 	var figures string
 	if len(r.Jobs(0)) > 0 {
 		var attempt string
@@ -297,24 +280,10 @@ func (b *Table) draw(t *theme.Theme, r *Row, live Live, c columns, selected bool
 	if figures == "" { // with none yet, a long note may have their room
 		figures = theme.Spaces(b.width - 1 - theme.Width(title+paths) - max(theme.Width(note), c.note))
 	}
-	lines := []string{title + paths + figures + note}
 	if b.tall {
-		lines = []string{title + note, theme.Spaces(c.id+c.state+4) + paths + " " + strings.TrimSuffix(figures, " ")}
+		return []string{title + note, theme.Spaces(c.id+c.state+4) + paths + " " + strings.TrimSuffix(figures, " ")}
 	}
-	for i, part := range b.question(r) {
-		line = "    " + t.Paint(role, part)
-		if i == 0 {
-			var hint string
-			if keys := r.Keys(); len(keys) > 0 && selected {
-				hint = keys[0].Draw(t)
-			} else if len(keys) > 0 { // the key acts on the selected row
-				hint = Hint(t, "n then "+keys[0].Press, keys[0].Does)
-			}
-			line = theme.Spread("  "+t.Paint(role, "└ "+part), hint+" ", b.width-1)
-		}
-		lines = append(lines, line)
-	}
-	return lines
+	return []string{title + paths + figures + note}
 }
 
 // NextNeed selects the next row that needs the user, round the end and whatever the filter.

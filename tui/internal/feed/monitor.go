@@ -20,8 +20,39 @@ const pulseTail = 32 << 10
 // Pulse is what a running job is doing.
 type Pulse struct {
 	Command string // of a gate or a setup step; empty while an agent runs
-	Kind    ledger.ActivityKind
-	Text    string // one short line
+
+	recent [maxSteps]Step // an array, so that pulses can be compared
+	count  int
+}
+
+// maxSteps is how many of a job's last steps a Pulse holds.
+const maxSteps = 12
+
+// Step is one thing that a job said or did.
+type Step struct {
+	Kind   ledger.ActivityKind
+	Text   string // one short line, safe for a terminal
+	Failed bool   // it is a command that ended badly
+}
+
+// Steps returns the last steps, oldest first.
+func (p Pulse) Steps() []Step { return p.recent[:p.count] }
+
+// After returns the pulse with more steps. A command's end takes the place of its start.
+func (p Pulse) After(activities ...ledger.Activity) Pulse {
+	for _, a := range activities {
+		step := Step{a.Kind, text.Line(text.Clip(a.Text, 400)), a.Exit != nil && *a.Exit != 0}
+		if i := slices.Index(p.Steps(), Step{Kind: ledger.Running, Text: step.Text}); i >= 0 && a.Kind == ledger.Ran {
+			p.recent[i] = step
+			continue
+		}
+		if p.count == maxSteps {
+			p.count = copy(p.recent[:], p.recent[1:])
+		}
+		p.recent[p.count] = step
+		p.count++
+	}
+	return p
 }
 
 // Edits is what a live writer has changed so far.
@@ -114,16 +145,14 @@ func (m *Monitor) follow(run *ledger.Run, job *ledger.Job, f *follower) *followe
 	if f == nil || f.step != step.Name {
 		f, acted = &follower{step: step.Name, log: step.Log(pulseTail), pulse: Pulse{Command: step.Command}}, true
 	}
-	var last ledger.Activity
+	var last []ledger.Activity
 	_, _ = f.log.Read(func(a ledger.Activity) { // the activity pane reports a log that cannot be read
 		acted = acted || a.Kind == ledger.Edited || a.Kind == ledger.Ran || a.Kind == ledger.Printed
 		if a.Text != "" {
-			last = a
+			last = append(last[max(len(last)-2*maxSteps, 0):], a)
 		}
 	})
-	if last.Text != "" {
-		f.pulse.Kind, f.pulse.Text = last.Kind, text.Line(text.Clip(last.Text, 400))
-	}
+	f.pulse = f.pulse.After(last...)
 	if acted && job.Call != nil && job.Call.Write {
 		m.mu.Lock()
 		defer m.mu.Unlock()

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -21,8 +22,9 @@ import (
 type Run struct {
 	Row      string               `json:"row,omitempty"`
 	Pane     int                  `json:"pane,omitempty"`
-	Seen     map[string][]string  `json:"seen"`     // by row
-	Comments map[string][]Comment `json:"comments"` // by ticket
+	Looked   time.Time            `json:"looked,omitzero"` // when the user last had the run on screen
+	Seen     map[string][]string  `json:"seen"`            // by row
+	Comments map[string][]Comment `json:"comments"`        // by ticket
 
 	Places map[string]diffview.Bookmark `json:"places,omitempty"` // by diff
 }
