@@ -34,7 +34,7 @@ func (st *stage) update(s *story) { st.feed(change{st.ctx, func(m *model) { m.sh
 
 func TestTheSelectionStaysOnItsRowAsTheBoardReorders(t *testing.T) {
 	s, st := plainStage(t)
-	st.keys("jjjjj")
+	st.keys("jjj")
 	s.move("T4", ledger.Pending)
 	s.move("T2", ledger.Failed)
 	if st.update(s); st.row().ID != "T3" {
@@ -74,7 +74,7 @@ func TestNGoesRoundTheRowsThatNeedTheUser(t *testing.T) {
 
 func TestAKeyWithNothingToDoSaysWhy(t *testing.T) {
 	_, st := plainStage(t)
-	for _, c := range [][2]string{{"jjjj]", "which 2 opens"}, {"2i", "no earlier attempt"}, {"}", "no file that way"}, {")", "no finding or comment"}} {
+	for _, c := range [][2]string{{"jj]", "which 2 opens"}, {"2i", "no earlier attempt"}, {"}", "no file that way"}, {")", "no finding or comment"}} {
 		st.keys(c[0])
 		st.expect(t, c[1])
 	}
@@ -86,12 +86,12 @@ func TestTheDashboardNamesKeysWhereACommandNamesCommands(t *testing.T) {
 		ledger.Action{Kind: ledger.ActionRetry, Target: "T4", First: "log in"}, ledger.Action{Kind: ledger.ActionTakeover, Target: "T4"}))
 	st.update(s)
 	st.keys("j")
-	st.expect(t, "└ claude is not logged in; it says run foreman doctor; log in  ") // a cause is never cut, whatever it says
+	st.expect(t, "claude is not logged in; it says run foreman doctor; log in  ") // a cause is never cut, whatever it says
 	st.expect(t, "r retry  T take over")
 	for _, c := range [][2]string{
 		{"A", "the last attempt at T4 left no change to accept"},
-		{"jjr", "T1 is INTEGRATED; change it with t"},
-		{"jjjt", "T5 is not approved; approve with a"},
+		{"Gkr", "T1 is INTEGRATED; change it with t"},
+		{"kkt", "T5 is not approved; approve with a"},
 	} {
 		if st.keys(c[0]); st.dialog() != nil {
 			t.Fatalf("%s opened a dialog that could only end in a refusal", c[0])
@@ -180,7 +180,7 @@ func TestTheBoardPutsTheLeadsQuestionBeforeItsCause(t *testing.T) {
 	cause := "the worker is blocked (" + strings.Repeat("at length ", 30) + `), and the lead asks "Which colour?"`
 	s.park("T4", ledger.NewReason(ledger.Blocked, cause, ledger.Action{Kind: ledger.ActionTell, Target: "T4", Question: "Which colour?"}))
 	st.update(s)
-	st.expect(t, "└ Which colour?")
+	st.expect(t, "NEEDS_USER Which colour?")
 }
 
 func TestAReviewsFindingsShowAtTheirLinesAndInTheEvidence(t *testing.T) {
@@ -219,7 +219,7 @@ func TestTheMouseSelectsAndScrolls(t *testing.T) {
 
 func TestDeliveredIsSaidOnlyOnceItWas(t *testing.T) {
 	s, st := plainStage(t)
-	st.keys("jjjj")
+	st.keys("jj")
 	st.expect(t, "message queued")
 	s.add(&ledger.TicketHeard{Ticket: "T2", Attempt: 1})
 	st.update(s)
@@ -293,7 +293,7 @@ func TestEveryKeyIsInTheHelp(t *testing.T) {
 // The keys that would make a request are left out, since this model has no crew.
 func TestNoOrderOfKeysBreaksTheScreen(t *testing.T) {
 	s, st := plainStage(t)
-	keys, random := []rune("jkjkJKgGhl1234567<>[]{}()|\\fWiDzc \t\t?\x1b\x1b\x04\x15/nN"), rand.New(rand.NewPCG(1, 2))
+	keys, random := []rune("jkjkJKgGhl01234567<>[]{}()|\\fWiDzc \t\t?\x1b\x1b\x04\x15/nN"), rand.New(rand.NewPCG(1, 2))
 	for i := range 800 {
 		if st.keys(string(keys[random.IntN(len(keys))])); i%25 == 0 {
 			st.feed(tea.WindowSizeMsg{Width: 80 + random.IntN(170), Height: 24 + random.IntN(46)})
@@ -315,7 +315,7 @@ func BenchmarkKey(b *testing.B) {
 		s.ticket(fmt.Sprint("N", i), "One of many", ledger.Pending, fmt.Sprint("dir", i, "/**"))
 	}
 	s.diff += "@@ -20,0 +23,100000 @@\n" + strings.Repeat("+\treturn fmt.Sprintf(\"%d rooms\", len(s.all))\n", 100000)
-	for name, keys := range map[string]string{"board": "", "diff": "jjj2\r\x04"} {
+	for name, keys := range map[string]string{"board": "", "diff": "Gk2\r\x04", "crew": "0"} {
 		st := s.open(theme.New(theme.TrueColor, true), 160, 45)
 		st.keys(keys)
 		b.Run(name, func(b *testing.B) {

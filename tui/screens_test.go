@@ -22,7 +22,7 @@ var update = flag.Bool("update", false, "rewrite the golden screens and docs/key
 
 var sizes = [][2]int{{80, 24}, {120, 40}, {250, 70}}
 
-// The story's rows are spec-1, T4, pr-1, T1, T2, T3, T5 and an external one.
+// The story's rows are spec-1, T4, T2, T3, T5, pr-1, T1 and an external one.
 var scenes = []struct {
 	name, keys string
 	prepare    func(*story, *stage)
@@ -30,15 +30,16 @@ var scenes = []struct {
 	{name: "a workflow's question"},
 	{name: "its choices", keys: "t"},
 	{name: "answering a ticket", keys: "jtUse UTC"},
-	{name: "a workflow's result", keys: "jj"},
-	{name: "a live worker", keys: "jjjj"},
+	{name: "a workflow's result", keys: "jjjjj"},
+	{name: "a live worker", keys: "jj"},
+	{name: "the crew", keys: "0g"},
 	{name: "a few tickets", keys: "j", prepare: func(s *story, st *stage) {
 		r := s.view()
 		r.rows = slices.DeleteFunc(r.rows, func(r board.Row) bool { return r.Ticket == nil || r.ID == "T5" })
 		st.show(r)
 	}},
-	{name: "an earlier diff, with its finding and a comment", keys: "jjj2<]cName this\r"},
-	{name: "evidence", keys: "jjj3\r"},
+	{name: "an earlier diff, with its finding and a comment", keys: "Gk2<]cName this\r"},
+	{name: "evidence", keys: "Gk3\r"},
 	{name: "a ticket, on a filtered board", keys: "/go.mod\r4"},
 	{name: "map", keys: "5"},
 	{name: "timeline", keys: "6"},

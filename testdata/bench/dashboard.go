@@ -15,9 +15,21 @@ func (r *rig) dashboard() *terminal {
 	return t
 }
 
-func watch(r *rig) figure {
+// crewView opens the dashboard on the workers' tiles.
+func (r *rig) crewView() *terminal {
+	t := r.dashboard()
+	t.press("0").shows("esc back")
+	return t
+}
+
+func watchBoard(r *rig) figure { return watch(r, r.dashboard) }
+func watchCrew(r *rig) figure  { return watch(r, r.crewView) }
+func boardKeys(r *rig) figure  { return keys(r, r.dashboard) }
+func crewKeys(r *rig) figure   { return keys(r, r.crewView) }
+
+func watch(r *rig, open func() *terminal) figure {
 	r.crewOfTen(largeRepo, silent)
-	board, empty := r.dashboard(), r.empty()
+	board, empty := open(), r.empty()
 	// The dashboard pictures each worktree once when it opens.
 	r.await("the dashboard to settle", func() bool {
 		before := r.offspring()
@@ -46,7 +58,7 @@ func firstFrame(r *rig) figure {
 	return figure{ms(took), "empty Bubble Tea program: " + ms(first("empty", "0 keys")), took <= 35*time.Millisecond}
 }
 
-func keys(r *rig) figure {
+func keys(r *rig, open func() *terminal) figure {
 	const presses = 200
 	r.crewOfTen(smallRepo, chatty)
 	// The pauses are uneven, so that keys do not fall in step with frames.
@@ -58,7 +70,7 @@ func keys(r *rig) figure {
 			return press(n)
 		})
 	}
-	board := r.dashboard()
+	board := open()
 	r.pause(time.Second)
 	took := typing(func(n int) time.Duration {
 		if n%2 == 1 {

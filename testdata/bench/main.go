@@ -41,9 +41,11 @@ type figure struct {
 
 var rows = []row{
 	{"idle", "Idle CPU, 10 silent workers: scheduler and supervisors", "0.1% of a core, no process started", idle},
-	{"watch", "The same with the dashboard open, 20,000 files", "2%", watch},
+	{"watch", "The same with the dashboard open, 20,000 files", "2%", watchBoard},
+	{"crewwatch", "The same in the crew view", "2%", watchCrew},
 	{"frame", "First frame, 100 tickets", "35 ms", firstFrame},
-	{"keys", "Key to screen at p95, 10 workers each writing 100 events a second", "25 ms", keys},
+	{"keys", "Key to screen at p95, 10 workers each writing 100 events a second", "25 ms", boardKeys},
+	{"crewkeys", "The same in the crew view", "25 ms", crewKeys},
 	{"diff", "Opening a 100,000-line diff", "first screen in 100 ms", bigDiff},
 	{"status", "`status --json`, 1,000 tickets and 50,000 events", "150 ms; at most 12 times that at ten times the events", status},
 	{"memory", "Memory, 10 workers and 500 MB of output", "dashboard 80 MB, scheduler 40 MB, supervisor 12 MB each", memory},

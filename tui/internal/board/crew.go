@@ -137,7 +137,10 @@ func (r *Row) tile(t *theme.Theme, live Live, box theme.Box, place string, chang
 	if changed {
 		word = Join(" ", word, changedMark)
 	}
-	box.Title = Join(" ", t.Bold(role, sign), t.Bold(theme.Text, r.ID), t.Paint(role, word))
+	box.Title = t.Bold(role, sign) + " " + t.Bold(theme.Text, r.ID)
+	if more := Join(" ", box.Title, t.Paint(role, word)); theme.Width(more) <= width-2 {
+		box.Title = more
+	}
 	box.Status = Join(dot, r.lines(t, live), muted(place))
 	if len(r.Jobs(0)) > 0 {
 		for _, fact := range []string{text.Span(r.took(live.Now)), r.seat(width / 3)} {
@@ -148,8 +151,10 @@ func (r *Row) tile(t *theme.Theme, live Live, box theme.Box, place string, chang
 	}
 
 	var lines []string
-	if height > 2 || r.Ticket == nil { // in the smallest tile, the id stands for the ticket
+	if height > 2 || r.Ticket == nil {
 		lines = append(lines, r.Title)
+	} else if width-theme.Width(box.Title) > 12 { // the smallest tile has its title in its border
+		box.Title += " " + r.Title
 	}
 	if outside := r.Outside(live); len(outside) > 0 {
 		lines = append(lines, t.Paint(theme.Alarm, " outside ")+" "+t.Paint(theme.Bad, theme.TruncateLeft(short(outside[0]), width-10)))
@@ -169,10 +174,14 @@ func (r *Row) tile(t *theme.Theme, live Live, box theme.Box, place string, chang
 func (r *Row) lastSteps(t *theme.Theme, live Live, width, height int) (lines []string) {
 	if r.NeedsUser() {
 		_, _, role := r.Look(live.Now)
-		for _, line := range theme.Wrap(r.Question(), width) {
+		cause := theme.Wrap(r.Question(), width)
+		if last := max(height-2, 0); last < len(cause) {
+			cause = append(cause[:last], theme.Truncate(strings.Join(cause[last:], " "), width))
+		}
+		for _, line := range cause {
 			lines = append(lines, t.Paint(role, line))
 		}
-		return append(lines[:min(len(lines), max(height-1, 1))], r.toll(t, live.Now))
+		return append(lines, r.toll(t, live.Now))
 	}
 	job := r.Running()
 	if job == nil || job.Last().Delay != "" || job.Last().Stop != "" {

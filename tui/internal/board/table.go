@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/theme"
 )
@@ -135,6 +137,9 @@ func (b *Table) Status(t *theme.Theme, live Live) string {
 	}
 	var rest string
 	if r := b.Selected(); r != nil {
+		if r.NeedsUser() && b.tight { // its one line may have no room for this
+			place = Join(" · ", ansi.Strip(r.toll(t, live.Now)), place)
+		}
 		rest = r.leftOut(t, live, b.fit(), b.width-7-theme.Width(place))
 	}
 	return Join(t.Paint(theme.Faint, " · "), rest, t.Paint(theme.Muted, place))

@@ -29,7 +29,7 @@ func (b *Table) span(rows []Row) (n int) {
 // Wants returns the lines that show every row that needs the user or is running.
 func (b *Table) Wants() int {
 	busy := upTo(b.all, checking)
-	return 1 + busy + upTo(b.all, stopped) + min(len(b.all)-busy, 1)
+	return 1 + busy + upTo(b.all, stopped) + min(len(b.all)-busy, 1+len(b.pinned(upTo(b.rows, checking))))
 }
 
 // SetSize sets the width, and the most lines that the table may take, and returns how many it does.
