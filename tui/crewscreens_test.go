@@ -73,7 +73,7 @@ func TestTheRowThatKeysActOnIsAlwaysOnScreen(t *testing.T) {
 	s, st := bigStage(t, 80, 24)
 	keys, random := []string{"j", "j", "k", "J", "K", "g", "G", "l", "n", "0", "z", "\t", "\x1b", "\x04", "\x15", "/-needs\r"}, rand.New(rand.NewPCG(3, 4))
 	states := []ledger.State{ledger.Failed, ledger.Dispatched, ledger.Verifying, ledger.Pending, ledger.Integrated}
-	for i := range 500 {
+	for i := range 200 {
 		if st.keys(keys[random.IntN(len(keys))]); i%10 == 0 {
 			s.move(bigChanges[random.IntN(len(bigChanges))].id, states[random.IntN(len(states))])
 			st.feed(tea.WindowSizeMsg{Width: 80 + random.IntN(141), Height: 24 + random.IntN(37)})

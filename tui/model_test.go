@@ -54,7 +54,7 @@ func TestEveryFactOfTheSelectedTicketShowsAtEverySize(t *testing.T) {
 			lines := strings.Split(st.screen(), "\n")[st.frame.board.y:][:st.frame.board.h]
 			own := strings.Join(slices.DeleteFunc(lines, func(l string) bool { return !strings.ContainsAny(l, "▌┗") }), "\n")
 			for _, fact := range []string{"INTEGRATED", "CONCERNS", "NOTES", "cross-family", "claude", " 2 ", "4m50s", "+4 -1", "$0.62+", "booking.go"} {
-				if !strings.Contains(own, fact) {
+				if !strings.Contains(strings.ReplaceAll(own, "#", ""), fact) {
 					t.Errorf("no %q in:\n%s", fact, own)
 				}
 			}
@@ -180,7 +180,7 @@ func TestTheBoardPutsTheLeadsQuestionBeforeItsCause(t *testing.T) {
 	cause := "the worker is blocked (" + strings.Repeat("at length ", 30) + `), and the lead asks "Which colour?"`
 	s.park("T4", ledger.NewReason(ledger.Blocked, cause, ledger.Action{Kind: ledger.ActionTell, Target: "T4", Question: "Which colour?"}))
 	st.update(s)
-	st.expect(t, "NEEDS_USER Which colour?")
+	st.expect(t, "NEEDS_USER  Which colour?")
 }
 
 func TestAReviewsFindingsShowAtTheirLinesAndInTheEvidence(t *testing.T) {

@@ -231,7 +231,7 @@ func (r *Row) leftOut(t *theme.Theme, live Live, c columns, width int) string {
 	}
 	if len(r.Jobs(0)) > 0 {
 		add(c.seat == 0, t.Paint(theme.Muted, r.seat(0)))
-		add(c.attempt == 0 && r.Retried(), t.Paint(theme.Warn, fmt.Sprint("attempt ", r.attempts())))
+		add(c.attempt == 0 && r.Retried(), t.Paint(theme.Warn, fmt.Sprint("#", r.attempts())))
 		add(c.took == 0, t.Paint(theme.Muted, text.Span(r.took(live.Now))))
 		add(c.lines == 0, r.lines(t, live))
 		add(c.cost == 0, t.Paint(theme.Muted, r.cost(false)))

@@ -48,7 +48,11 @@ func KeyFor(a ledger.Action) Key {
 
 // Keys returns the keys for the row's next actions, the likeliest first.
 func (r *Row) Keys() (keys []Key) {
+	choice := slices.ContainsFunc(r.Next, func(a ledger.Action) bool { return a.Kind == ledger.ActionResume && a.Option != "" })
 	for _, a := range r.Next {
+		if a.Kind == ledger.ActionResume && choice { // one key asks which way to go on
+			a = ledger.Action{Kind: a.Kind}
+		}
 		if a.Kind == ledger.ActionTell && r.Need == overview.NeedsAnswer {
 			a.Kind = ledger.ActionAnswer
 		}

@@ -38,7 +38,7 @@ func (b *Table) drawStopped(t *theme.Theme, r *Row, now time.Time, lead string, 
 		return []string{theme.Spread(lead+t.Paint(role, cause), toll, width)}
 	}
 	var hint string
-	if keys := r.Keys(); len(keys) > 0 && selected {
+	if keys := r.Keys(); len(keys) > 0 && (selected || r.Baseline != nil) { // the baseline's key is the whole run's
 		hint = keys[0].Draw(t)
 	}
 	first := theme.Wrap(cause, width-theme.Width(lead))[0]

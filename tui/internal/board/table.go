@@ -176,7 +176,7 @@ func (b *Table) fit() columns {
 		}
 	}
 	if b.width >= 110 {
-		grow(&c.paths, 12, min(w.paths, 20))
+		grow(&c.paths, 12, min(w.paths, 16))
 	}
 	if w.seat > 0 { // else nothing has run, and there are no figures
 		grow(&c.lines, 9, 9)
@@ -184,6 +184,9 @@ func (b *Table) fit() columns {
 		grow(&c.took, 6, 6)
 		grow(&c.attempt, w.attempt, w.attempt)
 		grow(&c.cost, w.cost, w.cost) // none if no row knows its cost
+	}
+	if c.paths > 0 {
+		grow(&c.paths, 12, min(w.paths, 20))
 	}
 	grow(&c.paths, 12, min(w.paths, 12))
 	grow(&c.title, 18, min(w.title, 22))
