@@ -42,9 +42,11 @@ func (m *model) editTicket(t tickets.Ticket) {
 	m.edit(draft{id: t.ID, path: filepath.Join(m.store.Dir, "drafts", m.runID(), t.ID+".md"), original: t.Markdown()})
 }
 
+func userEditor() string { return cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi") }
+
 // editorOn returns the user's editor, and the command that runs it. As in git, the variable is a command line.
 func editorOn(args ...string) (editor string, cmd *exec.Cmd) {
-	editor = cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	editor = userEditor()
 	return editor, exec.Command("/bin/sh", append([]string{"-c", editor + ` "$@"`, editor}, args...)...)
 }
 

@@ -1,14 +1,12 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -102,8 +100,7 @@ func (m *model) openInEditor() {
 		if err != nil {
 			return nil, err
 		}
-		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-		cmd := exec.Command("/bin/sh", append([]string{"-c", editor + ` "$@"`, editor}, atLine(editor, file, place.EditLine)...)...)
+		editor, cmd := editorOn(atLine(userEditor(), file, place.EditLine)...)
 		return func(m *model) {
 			m.handOver(foreground{Cmd: cmd}, func(m *model, err error) {
 				if err != nil {

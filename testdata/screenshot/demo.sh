@@ -26,13 +26,9 @@ see 'to approve'
 screen send-keys a
 see 'y approve'
 screen send-keys y
-see 'T2 DISPATCHED'
-screen send-keys -l /T2
-screen send-keys Enter
-screen send-keys Escape
-see 'T2 attempt 2 of 2'
-screen send-keys -l '2<'
-see 'needs fix' 'NEEDS_USER' 'INTEGRATED' 'DISPATCHED'
+see 'DISPATCHED'
+screen send-keys 0
+see 'esc back' 'waited' 'crew [2-9]' '[0-9] ++' '✎'
 "$work/screenshot" -title 'foreman demo' <"$work/screen" >docs/screenshot.svg
 
 screen send-keys C-c C-c # the demo stops its work and removes its repository

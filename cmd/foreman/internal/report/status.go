@@ -119,7 +119,8 @@ type Ticket struct {
 	State     ledger.State     `json:"state"`
 	Phase     overview.Phase   `json:"phase"`
 	Needs     overview.Need    `json:"needs"`
-	Since     time.Time        `json:"since"` // when it came into that state
+	Since     time.Time        `json:"since"`   // when it came into that state
+	Strands   int              `json:"strands"` // while it is stopped, how many tickets cannot start before it goes on
 	Status    verify.Status    `json:"status"`
 	Verdict   verify.Verdict   `json:"verdict"`
 	Assurance verify.Assurance `json:"assurance"`
@@ -235,7 +236,7 @@ func TicketOf(it overview.Item) Ticket {
 	t := it.Ticket
 	out := Ticket{
 		ID: t.ID, Title: t.Title, Kind: t.Kind, Class: t.Level, State: t.State, Since: t.Since, Phase: it.Phase, Needs: it.Need, Why: whyOf(it.Why, it.Next),
-		Taken: list(t.Taken), Shared: t.Shared,
+		Strands: it.Strands, Taken: list(t.Taken), Shared: t.Shared,
 		WriteSet: list(t.WriteSet), After: list(t.After), Revised: t.Proposal != nil, Usage: usageOf(t.Usage()),
 		Flaky: t.Last().Flaky(), Attempts: []Attempt{}, Deliveries: []Delivery{},
 	}
