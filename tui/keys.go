@@ -191,7 +191,7 @@ func diffKeys() []binding {
 		view("m", "show ten more lines above and below the hunk", func(m *model) { m.showMore(false) }).footer(25, "more").when(reading),
 		view("M", "show the whole file, or only its hunks", func(m *model) { m.showMore(true) }),
 		on(onScreen, "E", "open a copy of the file in $EDITOR, at the line", (*model).openInEditor).unless(shown, (*model).whyNoEditor).footer(27, "editor").when(reading),
-		view("I", "ignore changes of whitespace, or show them", func(m *model) { m.review.ignoreSpace = !m.review.ignoreSpace }),
+		view("b", "ignore changes of whitespace, or show them", func(m *model) { m.review.ignoreSpace = !m.review.ignoreSpace }),
 		on(onScreen, "C", "send the comments as one fix attempt", (*model).sendComments).
 			unless(only(func(m *model) bool { return len(m.unsent()) > 0 }, "there is no comment to send; c writes one on a line of the diff")).footer(8, "send comments"),
 		on(onScreen, "i", "only what changed since the last attempt", func(m *model) { m.toggleDiffMode(sinceLast) }).

@@ -156,3 +156,17 @@ func TestEditorsGetTheLineInTheirOwnWay(t *testing.T) {
 		}
 	}
 }
+
+func TestNoOtherKeyTakesOneOfTheDiffs(t *testing.T) {
+	_, st := reviewing(t, "docs-exit-codes")
+	for _, b := range diffKeys() {
+		first := slices.IndexFunc(st.model.keys, func(o binding) bool {
+			return o.scope&inPane != 0 && slices.Contains(o.keys, b.keys[0]) && o.refusal(st.model) == ""
+		})
+		if first >= 0 && st.model.keys[first].group != b.group {
+			t.Errorf("%q does this in the diff: %s", b.keys[0], st.model.keys[first].help)
+		}
+	}
+	st.keys("b")
+	st.expect(t, "whitespace ignored")
+}

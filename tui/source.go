@@ -53,6 +53,8 @@ func (m *model) showMore(whole bool) {
 	}
 	if !more() {
 		m.remark("this file has no more lines to show")
+	} else if !whole { // the new lines may all be off the screen
+		m.succeed("ten more lines above and below")
 	}
 }
 

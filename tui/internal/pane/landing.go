@@ -59,7 +59,10 @@ func (p Paper) Landing(s *LandingSheet, height int) (lines []string, status stri
 		return slices.Concat(head, behind), ""
 	}
 	room := height - len(head) - len(behind) - 1
-	about := min(max(room-len(s.Tickets), 4), 10)
+	about := 4 // the same for every ticket, so that the sheet keeps its size
+	for _, t := range s.Tickets {
+		about = max(about, min(1+len(t.Attempts)+2*len(t.Notes), room-len(s.Tickets)))
+	}
 	rows := min(room-about, len(s.Tickets))
 	first := max(min(s.Cursor-rows/2, len(s.Tickets)-rows), 0)
 	detail := p.cut(p.landingDetail(s), about, "enter, then 3, shows all")
