@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,13 +91,40 @@ func TestDocsMentions(t *testing.T) {
 	}
 }
 
+// anchors returns the names by which GitHub links to a page's headings.
+func anchors(page string) (names []string) {
+	punctuation := regexp.MustCompile(`[^a-z0-9_ -]`)
+	for _, m := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-"))
+	}
+	return names
+}
+
+// TestDocsStops holds the page of stops to the reason codes that exist.
+func TestDocsStops(t *testing.T) {
+	t.Parallel()
+	page := manual(t)["docs/stops.md"]
+	codes := regexp.MustCompile(`Code = "(\w+)"`).FindAllSubmatch(mustRead(t, "../../ledger/code.go"), -1)
+	if len(codes) == 0 {
+		t.Error("found no code to check")
+	}
+	for _, m := range codes {
+		if !strings.Contains(page, "`"+string(m[1])+"`") {
+			t.Errorf("docs/stops.md does not say what to do about %s", m[1])
+		}
+	}
+}
+
 func TestDocsLinks(t *testing.T) {
 	t.Parallel()
 	pages := manual(t)
 	for path, page := range pages {
-		for _, m := range regexp.MustCompile(`\]\(([^):#]+)[#)]`).FindAllStringSubmatch(page, -1) {
-			if _, err := os.Stat(filepath.Join("../..", filepath.Dir(path), m[1])); err != nil {
+		for _, m := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(page, -1) {
+			target := filepath.Join(filepath.Dir(path), cmp.Or(m[1], filepath.Base(path)))
+			if _, err := os.Stat(filepath.Join("../..", target)); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if m[2] != "" && !slices.Contains(anchors(pages[target]), m[2]) {
+				t.Errorf("%s: %s has no heading #%s", path, target, m[2])
 			}
 		}
 		if path != "README.md" && !strings.Contains(pages["README.md"], "("+path+")") {
