@@ -21,14 +21,14 @@ see() {
 }
 
 go build -o "$work/" ./cmd/foreman ./testdata/screenshot
-screen new-session -d -x 136 -y 38 "env -u NO_COLOR COLORTERM=truecolor FOREMAN_THEME=dark '$work/foreman' demo"
+screen new-session -d -x 124 -y 28 "env -u NO_COLOR COLORTERM=truecolor FOREMAN_THEME=dark '$work/foreman' demo"
 see 'to approve'
 screen send-keys a
 see 'y approve'
 screen send-keys y
 see 'DISPATCHED'
 screen send-keys 0
-see 'esc back' 'waited' 'crew [2-9]' '[0-9] ++' '✎'
+see 'esc back' 'waited' '[0-9] ++' 'crew [2-9]' '✎'
 "$work/screenshot" -title 'foreman demo' <"$work/screen" >docs/screenshot.svg
 
 screen send-keys C-c C-c # the demo stops its work and removes its repository
