@@ -23,7 +23,7 @@ type Adapter struct{}
 
 // Capabilities implements adapter.Adapter. An agent chooses when to ask permission, so the protocol confines nothing.
 func (Adapter) Capabilities() adapter.Capabilities {
-	return adapter.Capabilities{ReportsActivity: true, NeedsForeman: true}
+	return adapter.Capabilities{ReportsActivity: true, RetriesSilently: true, NeedsForeman: true}
 }
 
 // CanResume implements adapter.Adapter. Whether the agent resumes at all shows only once it runs.

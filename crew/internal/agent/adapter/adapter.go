@@ -41,6 +41,7 @@ type Capabilities struct {
 	SandboxedReader bool // a reader can run commands only where the agent's sandbox works
 	DeniesInTools   bool // its own tools obey deny rules for files and commands, with no sandbox
 	ReachesServices bool // with no network, its sandbox can still be let through to ports on this machine
+	RetriesSilently bool // it says nothing while it retries its provider, so a stall is taken for an outage
 	NeedsForeman    bool // its process is foreman itself, which an image does not hold
 	ReviewMode      bool // it takes Call.Review
 }

@@ -108,6 +108,8 @@ func (t *try) turn(name string, session *ledger.Session, resumed, alone func() (
 	case out.Fault.Passing(): // if time ran out, that was while it waited for its provider
 	case exit.End == runner.TimedOut:
 		out.Fault, out.Detail, out.Unrecognised = ledger.TimedOut, exit.Detail, false
+	case exit.End == runner.Stalled && out.Session != nil && agent.CapabilitiesOf(who).RetriesSilently:
+		out.Fault, out.Detail, out.Unrecognised = ledger.Outage, "its model does not answer: "+exit.Detail, false
 	case exit.End == runner.Stalled:
 		out.Fault, out.Detail, out.Unrecognised = ledger.Stalled, exit.Detail, false
 	}
