@@ -145,7 +145,10 @@ func (r *Run) BaselineJob() *Job { return r.Job(r.baseline) }
 // RedAtBaseline returns the gate's result on the baseline, if it was red there.
 // Once the user has allowed red, such a gate is advisory.
 func (r *Run) RedAtBaseline(command string) (Gate, bool) {
-	if j := r.BaselineJob(); j != nil && j.Result != nil {
+	for _, j := range []*Job{r.BaselineJob(), r.redTarget()} {
+		if j == nil || j.Result == nil {
+			continue
+		}
 		for _, g := range j.Result.Gates {
 			if g.Command == command && !g.Green() {
 				return g, true

@@ -40,6 +40,25 @@ type Resolution struct {
 // Resolving reports whether the ticket resolves a conflict with the target, and has yet to deliver that.
 func (t *Ticket) Resolving() bool { return t.Resolves != nil && len(t.Deliveries) == 0 }
 
+// redTarget returns the job that gated the commits which a resolving ticket builds on, if
+// the user has allowed those to be red. Until the run has taken them in, it is a second baseline.
+func (r *Run) redTarget() *Job {
+	if !r.AllowRed {
+		return nil
+	}
+	for _, t := range r.Tickets {
+		if !t.Resolving() || t.State == Cancelled {
+			continue
+		}
+		for _, j := range slices.Backward(r.Jobs) {
+			if j.AllowRed && j.Kind == JobIntegrate && j.Commit == t.Resolves.Target {
+				return j
+			}
+		}
+	}
+	return nil
+}
+
 // Landing is recorded before the target moves, so that a crash cannot hide that it did.
 type Landing struct {
 	Tip     string   `json:"tip"`     // of the run branch

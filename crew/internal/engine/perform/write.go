@@ -46,7 +46,9 @@ func (t *try) write(work func(start) error) error {
 		outcome = work(begun)
 	}
 	health := t.health()
-	if health.Gone {
+	if health.Gone && t.stop.Err() != nil { // as in a copy of the repository, which has none of the original's worktrees
+		return errStopped
+	} else if health.Gone {
 		return errWorkspaceLost
 	}
 	if err := t.snapshot(begun, health.Damaged); err != nil {

@@ -95,7 +95,7 @@ func (c *core) afterSync(j *ledger.Job, why ledger.Reason) {
 // afterTarget follows a move of the run branch that took in the target.
 func (c *core) afterTarget(j *ledger.Job) {
 	r := c.Run
-	if base := r.BaselineJob(); j.AllowRed || base != nil && base.Result != nil &&
+	if base := r.BaselineJob(); j.AllowRed || r.AllowRed && len(j.Picks) > 0 || base != nil && base.Result != nil &&
 		(base.Result.Fault != "" || slices.ContainsFunc(base.Result.Gates, func(g ledger.Gate) bool { return !g.Green() })) {
 		c.regate(j.AllowRed || r.AllowRed) // the new commits may have changed what is red
 	}

@@ -40,7 +40,7 @@ func lockInode(dir string) uint64 {
 	return st.Ino
 }
 
-// Disown records as lost the step in dir, if there is one that has not ended. It is
+// Disown records as stopped the step in dir, if there is one that has not ended. It is
 // for a copy of a step's records, whose processes are the original's and must go on.
 func Disown(dir string) error {
 	if !runner.Step(dir).Started() {
@@ -50,7 +50,7 @@ func Disown(dir string) error {
 		return nil
 	}
 	now := time.Now().UTC()
-	exit := runner.Exit{Code: -1, End: runner.Lost, Detail: "it belongs to the repository that this one was copied from", Started: now, Ended: now}
+	exit := runner.Exit{Code: -1, End: runner.Stopped, Detail: "it belongs to the repository that this one was copied from", Started: now, Ended: now}
 	return writeRecord(dir, runner.ExitFile, exit)
 }
 
