@@ -13,6 +13,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/crew/internal/workflow/audit"
 	"github.com/foreman/foreman/crew/internal/workflow/plan"
+	"github.com/foreman/foreman/crew/internal/workflow/pr"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets"
 )
@@ -63,6 +64,11 @@ func (g *Guest) Plan(ctx context.Context, goal, material string) (string, error)
 // Audit records an audit, and returns its workflow's id. No agent is called until the user agrees.
 func (g *Guest) Audit(ctx context.Context, scope, material string) (string, error) {
 	return audit.RequestApproval(ctx, g.crew.client, scope, material, g.source)
+}
+
+// PullRequest asks for the run's pull request, and returns the request's id. Nothing is pushed until the user agrees.
+func (g *Guest) PullRequest(ctx context.Context, gate bool) (string, error) {
+	return pr.RequestApproval(ctx, g.crew.client, gate, g.source)
 }
 
 // Propose adds new tickets, all or none. They run under the user's config alone.

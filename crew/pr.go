@@ -16,6 +16,12 @@ const (
 	maxWait = 120
 )
 
+// The limits of following.
+const (
+	maxFixRounds = 20
+	maxHours     = 7 * 24
+)
+
 // PullRequest is how a run is proposed on GitHub.
 type PullRequest struct {
 	Gate    bool
@@ -25,6 +31,16 @@ type PullRequest struct {
 
 	// AllowSecrets names places that only look like secrets, as COMMIT:PATH:LINE.
 	AllowSecrets []string
+
+	Upstream string // the remote to propose to, if Remote is a fork of it
+	Draft    bool
+
+	IDs  []string // the tickets to propose, with what they come after; none for the whole run
+	Each bool     // one pull request for each ticket
+
+	Follow bool // see them through checks and reviews, in the background
+	Rounds int  // of fixes for each, from 0 to 20
+	Hours  int  // from 1 to 168
 }
 
 // PullDraft is what a pull request would send out.
@@ -39,8 +55,13 @@ type PullDraft struct {
 
 // PullDraft reads GitHub and the remote, and writes to neither.
 func (c *Crew) PullDraft(ctx context.Context, p PullRequest) (*PullDraft, error) {
-	if p.Minutes < minWait || p.Minutes > maxWait {
+	switch {
+	case p.Minutes < minWait || p.Minutes > maxWait:
 		return nil, refuse.Input("the wall clock must be from %d to %d minutes", minWait, maxWait)
+	case p.Gate && (len(p.IDs) > 0 || p.Each || p.Draft || p.Follow):
+		return nil, refuse.Input("--gate takes the whole run as one pull request that is ready for review; give it without tickets, --each, --draft and --follow")
+	case p.Follow && (p.Rounds < 0 || p.Rounds > maxFixRounds || p.Hours < 1 || p.Hours > maxHours):
+		return nil, refuse.Input("--rounds must be from 0 to %d, and --hours from 1 to %d", maxFixRounds, maxHours)
 	}
 	j, run, err := c.current()
 	if err = cmp.Or(c.mayRequest(), err); err != nil {
@@ -48,6 +69,7 @@ func (c *Crew) PullDraft(ctx context.Context, p PullRequest) (*PullDraft, error)
 	}
 	draft, err := pr.Prepare(ctx, c.site, j, pr.Request{
 		Gate: p.Gate, Wait: time.Duration(p.Minutes) * time.Minute, Remote: p.Remote, Base: p.Base, Allow: p.AllowSecrets,
+		Upstream: p.Upstream, Draft: p.Draft, IDs: p.IDs, Each: p.Each, Follow: p.Follow, Rounds: p.Rounds, Time: time.Duration(p.Hours) * time.Hour,
 	})
 	if err != nil {
 		return nil, err

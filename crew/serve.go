@@ -11,11 +11,12 @@ import (
 	"github.com/foreman/foreman/crew/internal/engine/daemon"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/runner/local/step"
+	"github.com/foreman/foreman/crew/internal/workflow/pr"
 )
 
-// Serve must be called first in main. foreman runs its scheduler, its steps' supervisors
-// and its clients for ACP agents by starting the program again; in such a process Serve does that
-// work and exits, and in any other it returns at once.
+// Serve must be called first in main. foreman runs its scheduler, its steps' supervisors, its clients
+// for ACP agents and the follower of pull requests by starting the program again; in such a process
+// Serve does that work and exits, and in any other it returns at once.
 func Serve() {
 	if len(os.Args) != 3 {
 		return
@@ -27,6 +28,11 @@ func Serve() {
 		os.Exit(acp.Main(dir))
 	case site.SchedulerWord:
 		if err := schedule(context.Background(), dir); err != nil {
+			log.Fatal(err)
+		}
+		os.Exit(0)
+	case pr.FollowerWord:
+		if err := pr.Follower(context.Background(), dir); err != nil {
 			log.Fatal(err)
 		}
 		os.Exit(0)

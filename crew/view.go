@@ -69,7 +69,7 @@ func (c *Crew) View() (*View, error) {
 			return nil, err
 		}
 		now := time.Now()
-		v.waits, v.Active, checkout = sched.Waits(v.Run, world, now), sched.Active(v.Run, world, now), v.Run.Checkout
+		v.waits, v.Active, checkout = sched.Waits(v.Run, world, now), sched.Busy(v.Run, world, now), v.Run.Checkout
 		v.Overview = overview.Of(v.Run, v.Active, v.Why)
 		if v.Run.Open() {
 			v.Blocker = sched.Blocker(v.Run)

@@ -15,7 +15,7 @@ import (
 
 // workflows lists every kind that a journal may name.
 func workflows() []flow.Runner {
-	return []flow.Runner{plan.Kind(), spec.Kind(), review.Kind(), loop.Kind(), audit.Kind(), pr.Kind()}
+	return []flow.Runner{plan.Kind(), spec.Kind(), review.Kind(), loop.Kind(), audit.Kind(), pr.Kind(), pr.RequestKind()}
 }
 
 // Answer answers the question that a workflow waits on: with one of its choices,

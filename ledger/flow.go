@@ -77,6 +77,8 @@ type FlowStarted struct {
 
 	// Builds is set when the user approved the run's terms with it, so that it may approve its own tickets.
 	Builds bool `json:"builds,omitempty"`
+	// Watches is set if it waits on the outside world for hours, so that nobody should wait for its end.
+	Watches bool `json:"watches,omitempty"`
 }
 
 // FlowStaged says what a workflow is doing.

@@ -43,7 +43,7 @@ func everything() [][]Event {
 		{&JobEnded{Job: "again", Result: Result{
 			Resets: time.Unix(1800000000, 0).UTC(), OnlyModel: true, Family: "opus", Usage: Usage{CachedTokens: 2, OutputTokens: 1, EstimatedUSD: 1},
 		}}, &AttemptRevived{Ticket: "T1"}, &TicketUndoing{Ticket: "T2"}},
-		{&FlowStarted{ID: "plan", Input: []byte(`{"goal":"<a>"}`)}, &JobSpec{Name: "lead", Flow: "plan"}},
+		{&FlowStarted{ID: "plan", Watches: true, Input: []byte(`{"goal":"<a>"}`)}, &JobSpec{Name: "lead", Flow: "plan"}},
 		{&FlowStaged{Flow: "plan", Text: "asking"}, &FlowAsked{Flow: "plan", Question: Question{Key: "q"}}, &JobStarted{Job: "lead"}},
 		{&FlowRemembered{Flow: "plan", Key: "k", Value: []byte(`[1]`)}, &FlowAnswered{Flow: "plan", Answer: "yes"}},
 		{&FlowEnded{Flow: "plan", Ending: Completed}, &Landing{Commits: []string{hash("T1", 2, "commit")}}},

@@ -109,7 +109,11 @@ func (e *RunAdvanced) apply(r *Run) error {
 		r.Baseline, r.baseline = e.Tip, ""
 		r.tookIn(e.Tip)
 	} else if e.Target != "" {
+		common := r.Common
 		r.tookIn(e.Target)
+		if slices.ContainsFunc(r.Tickets, func(t *Ticket) bool { return t.Resolving() && t.Resolves.Remote && t.Resolves.Target == e.Target }) {
+			r.Common = common // or a target that is only behind its remote would count as rewritten
+		}
 	}
 	for _, p := range e.Picks {
 		err := r.onAttempt(p.Ticket, p.Attempt, func(a *Attempt) {

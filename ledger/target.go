@@ -35,6 +35,8 @@ type Resolution struct {
 	Replaces  []string `json:"replaces"`  // the commits of the run branch that hold that work
 	Paths     []string `json:"paths"`     // all that they change
 	Conflicts []string `json:"conflicts"` // the paths that conflict
+
+	Remote bool `json:"remote,omitempty"` // Target is a pull request's base, which the user's branch may not have yet
 }
 
 // Resolving reports whether the ticket resolves a conflict with the target, and has yet to deliver that.

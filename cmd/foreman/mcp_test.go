@@ -26,6 +26,11 @@ import (
 func TestMCP(t *testing.T) {
 	t.Parallel()
 	p := scriptParams(t, "testdata/mcp")
+	withMCPClient(t, &p)
+	testscript.Run(t, p)
+}
+
+func withMCPClient(t *testing.T, p *testscript.Params) {
 	setUp := p.Setup
 	p.Setup = func(env *testscript.Env) error {
 		env.Values[clientKey{}] = &client{ctx: t.Context()}
@@ -41,7 +46,6 @@ func TestMCP(t *testing.T) {
 		"connect": on((*client).connect), "tools": on((*client).tools), "call": on((*client).call),
 		"begin": on((*client).begin), "finish": on((*client).finish), "keep": cmdKeep,
 	})
-	testscript.Run(t, p)
 }
 
 type clientKey struct{}
@@ -63,7 +67,7 @@ func (c *client) connect(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	cmd := exec.Command("foreman", append([]string{"mcp"}, args...)...)
 	cmd.Dir = ts.MkAbs(".")
-	for name := range strings.FieldsSeq("WORK HOME PATH GORACE GIT_CONFIG_NOSYSTEM GIT_CEILING_DIRECTORIES FOREMAN_ROLE FOREMAN_STEP") {
+	for name := range strings.FieldsSeq("WORK HOME PATH GORACE GIT_CONFIG_NOSYSTEM GIT_CEILING_DIRECTORIES FOREMAN_ROLE FOREMAN_STEP GH_TOKEN GH_REPO GITHUB_API_URL") {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "Test Client\n"}, nil).

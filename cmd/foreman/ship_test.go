@@ -23,6 +23,7 @@ import (
 //	bot KEY=VALUE...  initial= and final= are clean or finding; kill= names the comment, @codex or PASS,
 //	                  before whose reply the process in $WORK/pr.pid is killed; lose= drops the next reply to a POST there
 //	issue N TITLE FILE...  opens an issue; the files are its body and its comments
+//	hub ...           what people do on GitHub; see cmdHub
 //	pulls             prints the pull requests and their comments
 //
 // $TOKEN is the server's token. No command has it unless the script passes it on.
@@ -32,7 +33,7 @@ func TestShipping(t *testing.T) {
 	setUp := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		b := &bot{work: env.WorkDir, plan: map[string]string{}}
-		b.server = githubserver.New(t, githubserver.Options{PageSize: 2, OnOpen: b.opened, OnComment: b.commented})
+		b.server = githubserver.New(t, githubserver.Options{PageSize: 2, OnOpen: b.opened, OnComment: b.commented, CI: ci})
 		env.Values["bot"] = b
 		env.Setenv("GITHUB_API_URL", b.server.URL)
 		env.Setenv("GH_REPO", githubserver.Repo)
@@ -41,7 +42,8 @@ func TestShipping(t *testing.T) {
 		return setUp(env)
 	}
 	params.Cmds["issue"] = cmdIssue
-	maps.Copy(params.Cmds, map[string]func(*testscript.TestScript, bool, []string){"origin": cmdOrigin, "bot": cmdBot, "pulls": cmdPulls})
+	maps.Copy(params.Cmds, map[string]func(*testscript.TestScript, bool, []string){"origin": cmdOrigin, "bot": cmdBot, "pulls": cmdPulls, "hub": cmdHub})
+	withMCPClient(t, &params)
 	testscript.Run(t, params)
 }
 

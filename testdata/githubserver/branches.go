@@ -1,6 +1,7 @@
 package githubserver
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,15 @@ import (
 
 // git runs in the bare repository, with none of the user's configuration.
 func (s *Server) git(args ...string) string {
+	out, err := s.try(args...)
+	if err != nil {
+		s.t.Errorf("githubserver: git %v: %v", args, err)
+	}
+	return out
+}
+
+// try is git for a command that may say no.
+func (s *Server) try(args ...string) (string, error) {
 	cmd := exec.Command("git", args...)
 	cmd.Dir = s.Remote
 	cmd.Env = []string{
@@ -20,9 +30,9 @@ func (s *Server) git(args ...string) string {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		s.t.Errorf("githubserver: git %v: %v: %s", args, err, &stderr)
+		err = fmt.Errorf("%w: %s", err, &stderr)
 	}
-	return strings.TrimSpace(string(out))
+	return strings.TrimSpace(string(out)), err
 }
 
 // reflog returns every commit that a branch has pointed at, oldest first. It
@@ -83,3 +93,35 @@ func (s *Server) Commit(branch, message string) string {
 
 // Move points a branch at a commit, by force if need be.
 func (s *Server) Move(branch, commit string) { s.git("update-ref", "refs/heads/"+branch, commit) }
+
+// Show returns a file of a commit, or "" if it has none.
+func (s *Server) Show(commit, path string) string {
+	out, _ := s.try("show", commit+":"+path)
+	return out
+}
+
+// mergeable is null the first time that it is asked after a push, while GitHub works it out.
+func (s *Server) mergeable(p *pull) *bool {
+	bases := s.reflog(p.Base)
+	if p.Closed || len(bases) == 0 {
+		return nil
+	}
+	if base := bases[len(bases)-1]; p.compared != p.Head+base {
+		_, err := s.try("merge-tree", "--write-tree", base, p.Head)
+		p.compared, p.conflicts = p.Head+base, err != nil
+		return nil
+	}
+	return new(!p.conflicts)
+}
+
+// Merge merges a pull request as a person would, with a merge commit or as a squash. Its branch stays.
+func (s *Server) Merge(number int, squash bool) {
+	defer s.lock()()
+	p := s.pulls[number-1]
+	args := []string{"commit-tree", s.git("merge-tree", "--write-tree", p.Base, p.Head), "-m", fmt.Sprintf("%s (#%d)", p.Title, number), "-p", p.Base}
+	if !squash {
+		args = append(args, "-p", p.Head)
+	}
+	s.Move(p.Base, s.git(args...))
+	p.Closed, p.Merged = true, true
+}

@@ -10,12 +10,14 @@ import (
 
 // Pull is a pull request.
 type Pull struct {
-	Number             int
-	URL, Title, Body   string
-	Base, Branch, Head string
-	Draft, Closed      bool
-	Created            time.Time
-	Comments           []Comment
+	Number                int
+	URL, Title, Body      string
+	Base, Branch, Head    string
+	Owner                 string // of the branch
+	Draft, Closed, Merged bool
+	Created               time.Time
+	Comments              []Comment
+	Replies               []Reply
 }
 
 // Comment is a comment in a pull request's conversation.
@@ -26,9 +28,10 @@ type Comment struct {
 }
 
 // Review is a review to submit. Actor defaults to Bot, Commit to the head, and
-// Body to the bot's usual words about that commit.
+// the bot's Body to its usual words about that commit.
 type Review struct {
 	Actor, Commit, Body string
+	State               string // COMMENTED, if empty
 	Inline              []Inline
 }
 
@@ -56,6 +59,8 @@ type pull struct {
 	Pull
 	pushes                    int // reflog entries already applied
 	reviews, inline, timeline []object
+	compared                  string // the head and base of which conflicts speaks
+	conflicts                 bool
 	reactions                 map[int64][]object // by comment; 0 is the pull request
 }
 
@@ -75,7 +80,7 @@ func (s *Server) Pulls() (all []Pull) {
 	defer s.lock()()
 	for _, p := range s.pulls {
 		copied := p.Pull
-		copied.Comments = slices.Clone(p.Comments)
+		copied.Comments, copied.Replies = slices.Clone(p.Comments), slices.Clone(p.Replies)
 		all = append(all, copied)
 	}
 	return all
@@ -118,17 +123,20 @@ func (s *Server) Review(number int, r Review) {
 	defer s.lock()()
 	p, id := s.pulls[number-1], s.nextID()
 	actor, commit := user(cmp.Or(r.Actor, Bot)), cmp.Or(r.Commit, p.Head)
+	if r.Actor == "" || r.Actor == Bot {
+		r.Body = cmp.Or(r.Body, "\n### 💡 Codex Review\n\n"+reviewed(commit))
+	}
 	for _, c := range r.Inline {
 		commentID := s.nextID()
 		p.inline = append(p.inline, object{
 			"id": commentID, "pull_request_review_id": id, "user": actor, "body": c.Body, "path": c.Path, "line": c.Line,
-			"original_line": c.Line, "commit_id": commit, "created_at": s.tick(),
+			"original_line": c.Line, "author_association": "COLLABORATOR", "commit_id": commit, "created_at": s.tick(),
 			"html_url": fmt.Sprintf("%s#discussion_r%d", p.URL, commentID),
 		})
 	}
 	p.reviews = append(p.reviews, object{
-		"id": id, "user": actor, "state": "COMMENTED", "commit_id": commit, "submitted_at": s.tick(),
-		"body":     cmp.Or(r.Body, "\n### 💡 Codex Review\n\n"+reviewed(commit)),
+		"id": id, "user": actor, "state": cmp.Or(r.State, "COMMENTED"), "author_association": "COLLABORATOR", "commit_id": commit, "submitted_at": s.tick(),
+		"body":     r.Body,
 		"html_url": fmt.Sprintf("%s#pullrequestreview-%d", p.URL, id),
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,9 +39,13 @@ func (s *Server) route() {
 	s.routes.HandleFunc("GET "+root+"/issues/comments/{id}/reactions", s.commentReactions)
 	s.routes.HandleFunc("PATCH "+root+"/pulls/{number}", s.onPull(s.updatePull))
 	s.routes.HandleFunc("GET "+root+"/pulls/{number}", s.onPull(func(w http.ResponseWriter, _ *http.Request, p *pull) {
-		send(w, http.StatusOK, p.wire())
+		wire := p.wire()
+		wire["merged"], wire["mergeable"] = p.Merged, s.mergeable(p)
+		send(w, http.StatusOK, wire)
 	}))
-	for path, list := range map[string]func(*pull) []object{
+	s.routeChecks()
+	s.routeReviewers()
+	for suffix, list := range map[string]func(*pull) []object{
 		"pulls/{number}/reviews":    func(p *pull) []object { return p.reviews },
 		"pulls/{number}/comments":   func(p *pull) []object { return p.inline },
 		"pulls/{number}/commits":    s.commits,
@@ -48,7 +53,7 @@ func (s *Server) route() {
 		"issues/{number}/reactions": func(p *pull) []object { return p.reactions[0] },
 		"issues/{number}/timeline":  func(p *pull) []object { return p.timeline },
 	} {
-		s.routes.HandleFunc("GET "+root+"/"+path, s.onPull(func(w http.ResponseWriter, r *http.Request, p *pull) {
+		s.routes.HandleFunc("GET "+root+"/"+suffix, s.onPull(func(w http.ResponseWriter, r *http.Request, p *pull) {
 			s.sendPage(w, r, list(p))
 		}))
 	}
@@ -69,11 +74,10 @@ func (s *Server) onPull(handle func(http.ResponseWriter, *http.Request, *pull)) 
 
 func (s *Server) listPulls(w http.ResponseWriter, r *http.Request) {
 	defer s.lock()()
-	owner, _, _ := strings.Cut(Repo, "/")
 	state, head := cmp.Or(r.FormValue("state"), "open"), r.FormValue("head")
 	var list []object
 	for _, p := range slices.Backward(s.pulls) {
-		if (state == "all" || state == p.state()) && (!strings.Contains(head, ":") || head == owner+":"+p.Branch) {
+		if (state == "all" || state == p.state()) && (!strings.Contains(head, ":") || head == p.Owner+":"+p.Branch) {
 			list = append(list, p.wire())
 		}
 	}
@@ -100,8 +104,11 @@ func (s *Server) createPull(w http.ResponseWriter, r *http.Request) {
 	if !decode(w, r, &in) {
 		return
 	}
-	branch := in.Head[strings.Index(in.Head, ":")+1:]
-	p, problem := s.open(Pull{Title: in.Title, Branch: branch, Base: in.Base, Body: in.Body, Draft: in.Draft})
+	owner, branch, named := strings.Cut(in.Head, ":") // a fork's branches are kept in the same bare repository
+	if !named {
+		owner, branch = path.Dir(Repo), in.Head
+	}
+	p, problem := s.open(Pull{Owner: owner, Title: in.Title, Branch: branch, Base: in.Base, Body: in.Body, Draft: in.Draft})
 	if problem != nil {
 		invalid(w, problem)
 		return
@@ -139,14 +146,14 @@ func (s *Server) open(in Pull) (Pull, object) {
 }
 
 func (s *Server) updatePull(w http.ResponseWriter, r *http.Request, p *pull) {
-	var in struct{ Title, Body, State *string }
+	var in struct{ Title, Body, State, Base *string }
 	if !decode(w, r, &in) {
 		return
 	}
 	if in.State != nil {
 		s.t.Errorf("githubserver: forbidden request to make #%d %s", p.Number, *in.State)
 	}
-	p.Title, p.Body = *cmp.Or(in.Title, &p.Title), *cmp.Or(in.Body, &p.Body)
+	p.Title, p.Body, p.Base = *cmp.Or(in.Title, &p.Title), *cmp.Or(in.Body, &p.Body), *cmp.Or(in.Base, &p.Base)
 	send(w, http.StatusOK, p.wire())
 }
 

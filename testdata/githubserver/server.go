@@ -35,6 +35,8 @@ type Options struct {
 	// before its reply, and may call any method of the server.
 	OnOpen    func(s *Server, p Pull)
 	OnComment func(s *Server, p Pull, c Comment)
+	// CI returns the checks of a commit, the first time that they are asked for. It may call Show.
+	CI func(s *Server, commit string) []Check
 }
 
 // Server is one running GitHub.
@@ -51,6 +53,9 @@ type Server struct {
 	login    string
 	lastID   int64
 	pulls    []*pull
+	writers  []string
+	checks   map[string][]ranCheck // by commit
+	storage  string                // the other host, which has the logs
 	faults   []*Fault
 	requests []Request
 }
@@ -70,7 +75,9 @@ func New(t testing.TB, o Options) *Server {
 	s.route()
 	web := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(web.Close)
-	s.URL = web.URL
+	storage := httptest.NewServer(http.HandlerFunc(s.serveLog))
+	t.Cleanup(storage.Close)
+	s.URL, s.storage, s.checks = web.URL, storage.URL, map[string][]ranCheck{}
 	return s
 }
 

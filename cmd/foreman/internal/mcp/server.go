@@ -53,6 +53,8 @@ func Serve(ctx context.Context, o Options) error {
 		"approves it in the dashboard, and they approve a plan's tickets after that.", proposeGoal)
 	changes(s, "propose_tickets", "Propose new tickets, all or none, when you know which files each changes. "+
 		"Nothing runs until the user approves them in the dashboard. An existing ticket cannot be changed.", proposeTickets)
+	changes(s, "propose_pull_request", "Ask for a pull request of all that is integrated, with or without the Codex bot's gate. It reads GitHub, "+
+		"but nothing is pushed or posted until the user approves it in the dashboard.", proposePull)
 	reads(s, "status", "List the run's tickets and workflows, those that need someone first, with a cursor for wait.", s.status)
 	reads(s, "wait", "Return the status once it differs from the cursor, or at the timeout. Use this rather than calling status again.", s.wait)
 	reads(s, "result", "Read one ticket or workflow: its state, its evidence, and the report or question of its worker.", s.result)
@@ -115,7 +117,7 @@ func add[In, Out any](s *server, tool *sdk.Tool, do func(context.Context, *sdk.C
 	if err != nil {
 		panic(err) // In is one of this package's types
 	}
-	tool.InputSchema, tool.Annotations.OpenWorldHint = schema, new(false)
+	tool.InputSchema, tool.Annotations.OpenWorldHint = schema, new(tool.Name == "propose_pull_request")
 	sdk.AddTool(s.sdk, tool, func(ctx context.Context, req *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
 		out, err := do(ctx, req, in)
 		if err != nil {

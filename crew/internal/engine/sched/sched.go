@@ -64,13 +64,18 @@ func (c *core) progress(t *ledger.Ticket, baseline ledger.Reason) {
 
 // Active reports whether anything runs, or will without the user.
 func Active(r *ledger.Run, w World, now time.Time) bool {
+	return r.Open() && r.Hold == nil && slices.ContainsFunc(r.Flows, func(f *ledger.Flow) bool { return hasNextMove(r, f) }) || Busy(r, w, now)
+}
+
+// Busy is Active without the workflows that only watch.
+func Busy(r *ledger.Run, w World, now time.Time) bool {
 	if slices.ContainsFunc(r.Jobs, (*ledger.Job).Running) {
 		return true
 	}
 	if !r.Open() {
 		return false
 	}
-	if r.Hold == nil && slices.ContainsFunc(r.Flows, func(f *ledger.Flow) bool { return hasNextMove(r, f) }) {
+	if r.Hold == nil && slices.ContainsFunc(r.Flows, func(f *ledger.Flow) bool { return !f.Watches && hasNextMove(r, f) }) {
 		return true
 	}
 	w.OtherGates, w.OtherRerun = 0, false // they will end

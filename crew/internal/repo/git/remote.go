@@ -42,6 +42,18 @@ func (r *Repo) RemoteTip(ctx context.Context, remote, branch string) (string, er
 	if fetchURL, _ := r.Run(ctx, "remote", "get-url", "--", remote); fetchURL != url {
 		from = url
 	}
+	return r.tipAt(ctx, remote, from, branch)
+}
+
+// FetchedTip is RemoteTip for the repository that remote fetches from.
+func (r *Repo) FetchedTip(ctx context.Context, remote, branch string) (string, error) {
+	if err := operands(remote, branch); err != nil {
+		return "", err
+	}
+	return r.tipAt(ctx, remote, remote, branch)
+}
+
+func (r *Repo) tipAt(ctx context.Context, remote, from, branch string) (string, error) {
 	out, err := r.Run(ctx, "ls-remote", "--", from, heads+branch)
 	if err != nil {
 		return "", err

@@ -31,7 +31,8 @@ const (
 type Client struct {
 	Repo Repo
 
-	api *api.Client
+	api  *api.Client
+	fork string // the owner of the repository that has the branches, if that is another
 	// token is a function so that printing a Client cannot show it.
 	token func() string
 }

@@ -81,11 +81,11 @@ func TestGateFromOpenToPass(t *testing.T) {
 
 	w.server.Commit(branch, "test")
 	s.Pull.Head = w.server.Commit(branch, "fix")
-	s.Trigger = new(must(w.client.Comment(t.Context(), s.Pull, w.self(s.Pull), gate.Trigger)))
+	s.Trigger = new(must(w.client.Comment(t.Context(), Post{Pull: s.Pull.Number, Body: gate.Trigger}, w.self(s.Pull))))
 	w.judge(s, gate.Waiting)
 	w.server.Comment(1, hub.Bot, hub.NoIssues(s.Pull.Head))
 	w.judge(s, gate.Clean)
-	must(w.client.Comment(t.Context(), s.Pull, w.self(s.Pull), gate.PassLine("R1", s.Pull.Head)))
+	must(w.client.Comment(t.Context(), Post{Pull: s.Pull.Number, Body: gate.PassLine("R1", s.Pull.Head)}, w.self(s.Pull)))
 	w.judge(s, gate.Clean)
 
 	w.server.Edit(1, func(p *hub.Pull) { p.Comments = nil })
@@ -154,11 +154,11 @@ func TestWritesHappenOnce(t *testing.T) {
 			}
 			w.server.Comment(1, "visitor", gate.Trigger)
 			w.server.Fail(c.fault)
-			if _, err := w.client.Comment(t.Context(), p, w.self(p), gate.Trigger); is(err, Unavailable) != c.fail || !c.fail && err != nil {
+			if _, err := w.client.Comment(t.Context(), Post{Pull: p.Number, Body: gate.Trigger}, w.self(p)); is(err, Unavailable) != c.fail || !c.fail && err != nil {
 				t.Fatalf("comment: %v", err)
 			}
 			w.connect()
-			made := must(w.client.Comment(t.Context(), p, w.self(p), gate.Trigger))
+			made := must(w.client.Comment(t.Context(), Post{Pull: p.Number, Body: gate.Trigger}, w.self(p)))
 			pulls := w.server.Pulls()
 			if len(pulls) != 1 || pulls[0].Draft || len(pulls[0].Comments) != 2 || pulls[0].Comments[1].ID != made.ID {
 				t.Errorf("got %+v and %+v", pulls, made)
@@ -171,7 +171,7 @@ func TestNoCommentWithoutALook(t *testing.T) {
 	w := start(t, hub.Options{})
 	p := w.open().Pull
 	w.server.Fail(hub.Fault{Method: "GET", Path: "/comments", Status: 500})
-	if _, err := w.client.Comment(t.Context(), p, w.self(p), gate.Trigger); !is(err, Unavailable) || w.server.Pulls()[0].Comments != nil {
+	if _, err := w.client.Comment(t.Context(), Post{Pull: p.Number, Body: gate.Trigger}, w.self(p)); !is(err, Unavailable) || w.server.Pulls()[0].Comments != nil {
 		t.Errorf("got %v and %+v", err, w.server.Pulls())
 	}
 }

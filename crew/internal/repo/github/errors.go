@@ -70,7 +70,7 @@ func (c *Client) explain(doing string, err error) error {
 	case status == http.StatusUnauthorized:
 		e.Kind, cure = Unauthorized, "; renew the token in your environment, such as GH_TOKEN, or run `gh auth login`"
 	case status == http.StatusForbidden:
-		e.Kind, cure = Forbidden, "; the token needs to write pull requests and to read issues and contents in "+c.Repo.String()
+		e.Kind, cure = Forbidden, "; the token needs to write pull requests and to read issues, contents, checks and commit statuses in "+c.Repo.String()
 	case status == http.StatusNotFound:
 		e.Kind, cure = NotFound, "; check the name "+c.Repo.String()+", and that the token may see it"
 	case status >= http.StatusInternalServerError:

@@ -41,8 +41,7 @@ func (c *Client) evidence(ctx context.Context, s gate.Stage) (e gate.Evidence, e
 	if e.Reviews, err = collect(pulls.ListReviewsIter(ctx, owner, name, number, &wholePage), toReview); err != nil {
 		return e, err
 	}
-	inline := pulls.ListCommentsIter(ctx, owner, name, number, &api.PullRequestListCommentsOptions{ListOptions: wholePage})
-	if e.Inline, err = collect(inline, toInline); err != nil {
+	if e.Inline, err = c.inline(ctx, number); err != nil {
 		return e, err
 	}
 	commits := pulls.ListCommitsIter(ctx, owner, name, number, &wholePage)
@@ -87,6 +86,11 @@ func (c *Client) reactions(ctx context.Context, s gate.Stage) ([]gate.Event, err
 func (c *Client) comments(ctx context.Context, number int) ([]gate.Event, error) {
 	return collect(c.api.Issues.ListCommentsIter(ctx, c.Repo.Owner, c.Repo.Name, number,
 		&api.IssueListCommentsOptions{ListOptions: wholePage}), toComment)
+}
+
+func (c *Client) inline(ctx context.Context, number int) ([]gate.Event, error) {
+	return collect(c.api.PullRequests.ListCommentsIter(ctx, c.Repo.Owner, c.Repo.Name, number,
+		&api.PullRequestListCommentsOptions{ListOptions: wholePage}), toInline)
 }
 
 func toComment(c *api.IssueComment) gate.Event {

@@ -14,13 +14,13 @@ import (
 
 var wholePage = api.ListOptions{PerPage: pageSize}
 
-// Find returns the open pull request from a branch of this repository, else the
+// Find returns the open pull request from a branch of this repository or its fork, else the
 // newest closed one, else nil.
 func (c *Client) Find(ctx context.Context, branch string) (*gate.Pull, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	pulls, err := collect(c.api.PullRequests.ListIter(ctx, c.Repo.Owner, c.Repo.Name,
-		&api.PullRequestListOptions{State: "all", Head: c.Repo.Owner + ":" + branch, ListOptions: wholePage}), toPull)
+		&api.PullRequestListOptions{State: "all", Head: c.head(branch), ListOptions: wholePage}), toPull)
 	if err != nil {
 		return nil, c.explain("look for the pull request", err)
 	}
@@ -42,15 +42,18 @@ func (c *Client) Base(ctx context.Context, branch string) (string, error) {
 }
 
 // Proposal is a pull request to open. Its branch must have been pushed.
-type Proposal struct{ Base, Branch, Title, Body string }
+type Proposal struct {
+	Base, Branch, Title, Body string
+	Draft                     bool
+}
 
-// Open returns the branch's pull request, and opens one, not a draft, only if the
+// Open returns the branch's pull request, and opens one only if the
 // branch never had any. One that it finds is returned as it stands: it may be
 // closed, a draft, or have another base or body.
 func (c *Client) Open(ctx context.Context, p Proposal) (gate.Pull, error) {
 	return once(func() (*gate.Pull, error) { return c.Find(ctx, p.Branch) }, func() (gate.Pull, error) {
 		made, _, err := c.api.PullRequests.Create(ctx, c.Repo.Owner, c.Repo.Name,
-			api.CreatePullRequest{Base: p.Base, Head: p.Branch, Title: &p.Title, Body: &p.Body, Draft: new(false)})
+			api.CreatePullRequest{Base: p.Base, Head: c.head(p.Branch), Title: &p.Title, Body: &p.Body, Draft: &p.Draft})
 		if err == nil && made.GetNumber() == 0 {
 			err = errEmptyReply
 		}
@@ -63,11 +66,32 @@ func (c *Client) Open(ctx context.Context, p Proposal) (gate.Pull, error) {
 
 // Pull reads a pull request as it is now.
 func (c *Client) Pull(ctx context.Context, number int) (gate.Pull, error) {
+	s, err := c.State(ctx, number)
+	return s.Pull, err
+}
+
+// State is a pull request, with how it stands towards its base.
+type State struct {
+	gate.Pull
+	Merged    bool // by a merge, a squash or a rebase
+	Conflicts bool // false while GitHub is still working that out
+}
+
+// State reads a pull request as it is now.
+func (c *Client) State(ctx context.Context, number int) (State, error) {
 	p, _, err := c.api.PullRequests.Get(ctx, c.Repo.Owner, c.Repo.Name, number)
 	if err != nil {
-		return gate.Pull{}, c.explain(fmt.Sprintf("read pull request #%d", number), err)
+		return State{}, c.explain(fmt.Sprintf("read pull request #%d", number), err)
 	}
-	return toPull(p), nil
+	return State{Pull: toPull(p), Merged: p.GetMerged(), Conflicts: p.Mergeable != nil && !*p.Mergeable}, nil
+}
+
+// SetBase points a pull request at another branch. It is safe to repeat.
+func (c *Client) SetBase(ctx context.Context, number int, base string) error {
+	if _, _, err := c.api.PullRequests.Edit(ctx, c.Repo.Owner, c.Repo.Name, number, &api.PullRequest{Base: &api.PullRequestBranch{Ref: &base}}); err != nil {
+		return c.explain(fmt.Sprintf("change the base of pull request #%d", number), err)
+	}
+	return nil
 }
 
 // SetBody replaces a pull request's body and nothing else. It is safe to repeat.
@@ -78,34 +102,54 @@ func (c *Client) SetBody(ctx context.Context, number int, body string) error {
 	return nil
 }
 
+// Post is a comment of foreman's.
+type Post struct {
+	Pull   int
+	Thread int64 // the first comment of the review thread that it answers; zero for the conversation
+	Body   string
+}
+
 // Comment returns the comment with this body by one of the authors, who must include
 // Self, and posts it only if there is none. GitHub has no key for a repeated write, so
 // the comment is there exactly once if calls do not overlap and a call that was killed,
 // or that failed, is repeated no sooner than a minute later.
-func (c *Client) Comment(ctx context.Context, p gate.Pull, authors []string, body string) (gate.Event, error) {
+func (c *Client) Comment(ctx context.Context, p Post, authors []string) (gate.Event, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	find := func() (*gate.Event, error) { return c.Posted(ctx, p, authors, body) }
+	find := func() (*gate.Event, error) { return c.Posted(ctx, p, authors) }
 	return once(find, func() (gate.Event, error) {
-		made, _, err := c.api.Issues.CreateComment(ctx, c.Repo.Owner, c.Repo.Name, p.Number, api.IssueCommentRequest{Body: body})
-		if err == nil && made.GetID() == 0 {
+		made, err := c.post(ctx, p)
+		if err == nil && made.ID == 0 {
 			err = errEmptyReply
 		}
 		if err != nil {
 			return gate.Event{}, c.explain("post the comment", err)
 		}
-		return toComment(made), nil
+		return made, nil
 	})
+}
+
+func (c *Client) post(ctx context.Context, p Post) (gate.Event, error) {
+	if p.Thread != 0 {
+		made, _, err := c.api.PullRequests.CreateCommentInReplyTo(ctx, c.Repo.Owner, c.Repo.Name, p.Pull, p.Body, p.Thread)
+		return toInline(made), err
+	}
+	made, _, err := c.api.Issues.CreateComment(ctx, c.Repo.Owner, c.Repo.Name, p.Pull, api.IssueCommentRequest{Body: p.Body})
+	return toComment(made), err
 }
 
 // anyApp stands among authors for every login that ends so.
 const anyApp = "[bot]"
 
 // Posted returns the comment with this body by one of the authors, or nil.
-func (c *Client) Posted(ctx context.Context, p gate.Pull, authors []string, body string) (*gate.Event, error) {
+func (c *Client) Posted(ctx context.Context, p Post, authors []string) (*gate.Event, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	comments, err := c.comments(ctx, p.Number)
+	list := c.comments
+	if p.Thread != 0 {
+		list = c.inline
+	}
+	comments, err := list(ctx, p.Pull)
 	if err != nil {
 		return nil, c.explain("read the comments", err)
 	}
@@ -113,7 +157,7 @@ func (c *Client) Posted(ctx context.Context, p gate.Pull, authors []string, body
 		wrote := func(a string) bool {
 			return strings.EqualFold(e.Actor, a) || a == anyApp && strings.HasSuffix(e.Actor, a)
 		}
-		if e.Body == body && slices.ContainsFunc(authors, wrote) {
+		if e.Body == p.Body && slices.ContainsFunc(authors, wrote) {
 			return &e, nil
 		}
 	}

@@ -156,3 +156,17 @@ func validName(s string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789._-"
 	return strings.Trim(s, ".") != "" && strings.Trim(strings.ToLower(s), allowed) == ""
 }
+
+// FromFork makes the client propose branches of the fork at these URLs.
+func (c *Client) FromFork(remotes ...string) error {
+	for _, remote := range remotes {
+		if fork, ok := parseRemote(remote); ok {
+			c.fork = fork.Owner
+			return nil
+		}
+	}
+	return fail(Unconfigured, "the remote that you push to does not name a GitHub repository; give your fork with --remote")
+}
+
+// head names a branch as GitHub does across forks.
+func (c *Client) head(branch string) string { return cmp.Or(c.fork, c.Repo.Owner) + ":" + branch }

@@ -76,6 +76,14 @@ func (r rules) lay(ctx context.Context, repo *git.Repo, run *ledger.Run, work Wo
 	return l, nil
 }
 
+// Fitted returns the changes for which Commit makes a commit, in that order.
+func (l *Line) Fitted() (w Work) {
+	for _, s := range l.steps {
+		w = append(w, s.Change)
+	}
+	return w
+}
+
 // Commit makes the line's commits, in the user's name, and returns them oldest first.
 // A commit of the run branch that stands in the right place already is used as it is.
 func (l *Line) Commit(ctx context.Context) (made []string, err error) {

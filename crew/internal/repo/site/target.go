@@ -60,6 +60,41 @@ func (s *Site) markArrived(ctx context.Context, j *ledger.Journal, run *ledger.R
 	if err != nil {
 		return err
 	}
+	return markLanded(j, run, work, arrived, from, to, also...)
+}
+
+// MarkMerged marks as landed those commits of the run branch, which a pull request took to a branch that is now at to.
+// A change that redid others counts once all of those do.
+func (s *Site) MarkMerged(ctx context.Context, j *ledger.Journal, commits []string, to string) error {
+	run, err := j.Read()
+	if err != nil {
+		return err
+	}
+	work, err := line.Unlanded(ctx, s.Repo, run)
+	if err != nil {
+		return err
+	}
+	stays := func(commit string) bool {
+		_, d := run.Delivery(commit)
+		return d.Landable() && !slices.Contains(commits, commit)
+	}
+	var merged line.Work
+	for _, c := range work {
+		if !stays(c.ID) || len(c.Replaces) > 0 && !slices.ContainsFunc(c.Replaces, stays) {
+			merged = append(merged, c)
+			continue
+		}
+		for _, commit := range c.Replaces {
+			if t, _ := run.Delivery(commit); !stays(commit) { // it lands, and the change that redid it stays
+				part := line.Change{Touch: git.Touch{ID: commit}, Ticket: t}
+				merged, work = append(merged, part), append(work, part)
+			}
+		}
+	}
+	return markLanded(j, run, work, merged, to, to)
+}
+
+func markLanded(j *ledger.Journal, run *ledger.Run, work, arrived line.Work, from, to string, also ...ledger.Event) error {
 	return j.Update(func(tx *ledger.Tx) error {
 		now := tx.Run
 		if !now.Open() || now.Landing != nil || now.Landed != run.Landed || now.Seen != run.Seen || now.Synced != run.Synced {

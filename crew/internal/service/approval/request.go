@@ -34,7 +34,7 @@ type Request struct {
 }
 
 // Ask records a workflow with the question that puts a request and a sheet to the user, and returns its id.
-// The two share a journal line, so that no scheduler has reason to start before the answer. The workflow must begin with Await.
+// The two share a journal line, so that no scheduler has reason to start before the answer. The workflow must begin with Await or Answer.
 func Ask[In, Out any](ctx context.Context, c *client.Client, s *Sheet, r Request, kind flow.Kind[In, Out], in In) (id string, err error) {
 	if _, run, err := c.Current(); err == nil {
 		waiting := slices.DeleteFunc(slices.Clone(run.Flows), func(f *ledger.Flow) bool { return f.End != nil || Granted(f) })
@@ -78,13 +78,18 @@ func (r Request) text(s *Sheet) string {
 	return b.String()
 }
 
-// Await waits for the answer to Ask's question. A yes sets what the question showed, whatever has
-// happened in between: the budget, if there is one, and for a workflow that builds, the run's terms.
-func Await(f *flow.Flow, budget *config.Budget) error {
-	run, err := f.Await(func(r *ledger.Run) bool {
+// Answer waits for the answer to Ask's question, and returns the run once there is one. Granted reads it.
+func Answer(f *flow.Flow) (*ledger.Run, error) {
+	return f.Await(func(r *ledger.Run) bool {
 		asked := r.Flow(f.ID).Questions
 		return len(asked) > 0 && asked[0].Answer != ""
 	})
+}
+
+// Await waits for the answer to Ask's question. A yes sets what the question showed, whatever has
+// happened in between: the budget, if there is one, and for a workflow that builds, the run's terms.
+func Await(f *flow.Flow, budget *config.Budget) error {
+	run, err := Answer(f)
 	if err != nil {
 		return err
 	}

@@ -14,13 +14,8 @@ import (
 	"github.com/foreman/foreman/tickets/text"
 )
 
-// Build makes a plan's commits, oldest first, and returns them once the last has passed the gates. There are none
-// if the work is there already. If it conflicts, Build proposes the ticket that resolves that, and refuses.
-func Build(ctx context.Context, c *client.Client, p *Plan, progress func(string)) ([]string, error) {
-	s := &session{client: c, journal: c.Site.Store.Journal(p.Run.ID), repo: c.Site.Repo, progress: progress}
-	return s.build(ctx, p)
-}
-
+// build makes a plan's commits, oldest first, and returns them once the last has passed the gates. There are none
+// if the work is there already. If it conflicts, build proposes the ticket that resolves that, and refuses.
 func (s *session) build(ctx context.Context, p *Plan) ([]string, error) {
 	if len(p.line.Stale) > 0 {
 		if err := s.remake(ctx, p); err != nil {
@@ -60,6 +55,12 @@ func (s *session) remake(ctx context.Context, p *Plan) error {
 		return err
 	}
 	return l.Remade(ctx, tree)
+}
+
+// Gate refuses unless a commit passes the run's gates, and more. what names the commit for the user.
+func Gate(ctx context.Context, c *client.Client, run *ledger.Run, commit string, more []string, what string, progress func(string)) error {
+	s := &session{client: c, journal: c.Site.Store.Journal(run.ID), repo: c.Site.Repo, progress: progress}
+	return s.gate(ctx, run, commit, more, what)
 }
 
 // conflict explains why the work does not fit: it lacks another ticket's, or it conflicts with the target.

@@ -45,6 +45,8 @@ type Kind[In, Out any] struct {
 	Run func(*Flow, In) (End[Out], error)
 	// Next, if set, says what the user should do about an output, as the open run stands now.
 	Next func(*ledger.Run, *ledger.Flow, Out) string
+	// Watches, if set, says whether a workflow with that input waits on the outside world for hours.
+	Watches func(In) bool
 	// Present, if set, makes the workflow's own result from the usual one, which is its summary and next step.
 	Present func(run *ledger.Run, f *ledger.Flow, usual Result, next string) Result
 }
@@ -99,7 +101,7 @@ func (k Kind[In, Out]) Start(tx *ledger.Tx, title string, in In, terms ledger.Te
 	for n := 2; tx.Run.Flow(id) != nil || tx.Run.Ticket(id) != nil; n++ {
 		id = fmt.Sprintf("%s-%d", k.Name, n)
 	}
-	tx.Add(&ledger.FlowStarted{ID: id, Kind: k.Name, Title: title, Input: input, Terms: terms, Builds: builds})
+	tx.Add(&ledger.FlowStarted{ID: id, Kind: k.Name, Title: title, Input: input, Terms: terms, Builds: builds, Watches: k.Watches != nil && k.Watches(in)})
 	return id, nil
 }
 

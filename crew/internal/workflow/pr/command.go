@@ -53,7 +53,11 @@ func (d *Draft) Ship(ctx context.Context, c *client.Client, j *ledger.Journal, f
 		interrupt(tx, id, "the command was interrupted")
 		return nil
 	})
-	return id, errors.Join(append(faults, err, c.Announce(context.WithoutCancel(ctx), j))...)
+	err = errors.Join(append(faults, err, c.Announce(context.WithoutCancel(ctx), j))...)
+	if err != nil || ctx.Err() != nil {
+		return id, err
+	}
+	return id, startFollower(ctx, c.Site, j, id)
 }
 
 // play runs the workflow, once those that it took over from have released their locks.

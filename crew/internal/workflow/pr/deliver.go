@@ -30,7 +30,7 @@ func (s *shipment) deliver() error {
 			return err
 		}
 		err := s.until(func() (string, error) {
-			pull, err := s.client.Open(s.ctx, github.Proposal{Base: s.Base, Branch: s.branch, Title: s.Title, Body: body})
+			pull, err := s.client.Open(s.ctx, github.Proposal{Base: s.Base, Branch: s.branch, Title: s.Title, Body: body, Draft: s.Draft})
 			if err != nil {
 				return "", err
 			}
@@ -83,8 +83,8 @@ func (s *shipment) saw(pull gate.Pull) error {
 	}
 	switch {
 	case !pull.Open:
-		return incomplete("pr_closed", "Reopen it and give the command again; if it was merged, foreman close ends the run.", "%s is closed, and a run has only one pull request", pull.URL)
-	case pull.Draft:
+		return incomplete("pr_closed", "Reopen it and give the command again; if it was merged, foreman pr --follow records that.", "%s is closed, and a run has only one pull request", pull.URL)
+	case pull.Draft && !s.Draft:
 		return incomplete("pr_draft", "Mark it ready for review, then give the command again.", "%s is a draft", pull.URL)
 	case pull.Base != s.Base || pull.Branch != s.branch:
 		return incomplete("pr_changed", "Put its base back, or give the command again with --base.", "%s goes from %s into %s, not into %s", pull.URL, pull.Branch, pull.Base, s.Base)
@@ -136,15 +136,22 @@ func (s *shipment) push(head string) error {
 			return err
 		}
 	}
+	if err := s.pushTo(s.branch, head); err != nil {
+		return err
+	}
+	s.Pushed, s.judged = head, false
+	return s.save()
+}
+
+func (s *shipment) pushTo(branch, head string) error {
 	if err := s.f.Stage(fmt.Sprintf("pushing %.10s", head)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, gitTimeout)
 	defer cancel()
-	switch err := s.f.Site.Repo.Push(ctx, s.Remote, head, s.branch); {
+	switch err := s.f.Site.Repo.Push(ctx, s.Remote, head, branch); {
 	case err == nil:
-		s.Pushed, s.judged = head, false
-		return s.save()
+		return nil
 	case errors.Is(err, context.DeadlineExceeded):
 		return blocked("github_write_approval_timeout", again, "the push took more than %s", gitTimeout)
 	case denied(err.Error()):

@@ -30,6 +30,14 @@ type Request struct {
 	Wait         time.Duration
 	Remote, Base string
 	Allow        []string // places that only look like secrets, as a stop names them
+
+	Upstream string // the remote to propose to, if Remote is a fork
+	Draft    bool
+	IDs      []string // the tickets to propose; none for all
+	Each     bool     // one pull request for each ticket
+	Follow   bool
+	Rounds   int           // of fixes, for each pull request that is followed
+	Time     time.Duration // for which they are followed
 }
 
 // Draft is all that would leave the machine. Making it writes nothing to GitHub.
@@ -73,28 +81,30 @@ func Prepare(ctx context.Context, s *site.Site, j *ledger.Journal, r Request) (*
 	if err != nil {
 		return nil, err
 	}
-	upstream, _ := s.Repo.Run(ctx, "config", "branch."+run.Target+".remote") // it may not be set
-	if _, err := s.Repo.RemoteURL(ctx, upstream); err != nil {
-		upstream = "" // git also allows a dot or a URL there
-	}
 	d := &Draft{wait: r.Wait, input: Input{
-		Gate: r.Gate, Head: run.Tip, Title: run.Branch,
-		Remote: cmp.Or(r.Remote, last.Remote, upstream, "origin"), Base: cmp.Or(r.Base, last.Base, run.Target),
+		Gate: r.Gate, Head: run.Tip, Title: run.Branch, Base: cmp.Or(r.Base, last.Base, run.Target), Draft: r.Draft || last.Draft && !r.Gate && p.Pull != nil,
 	}}
-	if p.Pull == nil && r.Base == "" {
+	d.input.Remote, d.input.Upstream = remotes(ctx, s.Repo, run.Target, r, last)
+	if r.Follow {
+		d.input.Follow = &bounds{Rounds: r.Rounds, Time: r.Time}
+	}
+	if p.Pull == nil && len(p.Parts) == 0 && r.Base == "" {
 		d.input.Base = run.Target
 	}
 	if !slices.ContainsFunc(run.Tickets, func(t *ledger.Ticket) bool { return len(t.Commits) > 0 }) {
 		d.stop = blocked(nullDiff, "See foreman status.", "nothing is integrated, so there is nothing to propose")
 		return d, nil
 	}
-	client, err := connect(ctx, s, d.input.Remote)
+	client, err := d.input.connect(ctx, s)
 	if err == nil {
 		d.input.Host, d.input.Repository = client.Repo.Host, client.Repo.String()
 		if last.Host != d.input.Host || last.Repository != d.input.Repository {
 			p = Progress{}
 		}
-		err = d.fill(ctx, s, run, client, p, r.Allow)
+		err = d.fill(ctx, s, j, run, client, p, r)
+	}
+	if errors.Is(err, refuse.ErrInput) || errors.Is(err, refuse.ErrGuard) {
+		return nil, err
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -130,28 +140,27 @@ func settled(ctx context.Context, s *site.Site, j *ledger.Journal) (*ledger.Run,
 	return run, nil
 }
 
-func connect(ctx context.Context, s *site.Site, remote string) (*github.Client, error) {
-	url, err := s.Repo.RemoteURL(ctx, remote)
-	if err != nil {
-		return nil, blocked(string(github.Unconfigured), mend, "%v", err)
-	}
-	pushURL, err := s.Repo.PushURL(ctx, remote)
-	if err != nil {
-		return nil, err
-	}
-	return github.Connect(ctx, s.Env, url, pushURL)
-}
-
-func (d *Draft) fill(ctx context.Context, s *site.Site, run *ledger.Run, client *github.Client, p Progress, allow []string) error {
+func (d *Draft) fill(ctx context.Context, s *site.Site, j *ledger.Journal, run *ledger.Run, client *github.Client, p Progress, r Request) error {
 	in, o := &d.input, redaction(s, client)
 	if in.Gate && p.spent() && in.Head != p.Stage.Pull.Head {
 		return blocked("gate_spent", byHand, "the run has changed since its gate ended, and a pull request has only one")
 	}
-	base, err := forkPoint(ctx, s.Repo, *in)
+	base, err := in.tip(ctx, s.Repo, in.Base)
 	if err != nil {
 		return err
 	}
-	in.Onto = base
+	in.Onto, in.Template = base, template(ctx, s.Repo, base)
+	dropped := p.Pushed == "" && holdsDropped(ctx, s.Repo, run, base)
+	switch whole := slices.ContainsFunc(p.Parts, func(p *part) bool { return p.Whole && p.open() }); {
+	case in.Gate && dropped:
+		return blocked("target_rewritten", "Give the command without --gate, which proposes only the tickets' work.",
+			"the run branch holds commits that you have since rewritten on %s", run.Target)
+	case !in.Gate && (len(r.IDs) > 0 || r.Each || r.Follow || dropped || whole):
+		return (&sorter{Draft: d, ctx: ctx, site: s, journal: j, client: client, earlier: p, request: r, dropped: dropped}).fill()
+	}
+	if err := changesSomething(ctx, s.Repo, *in); err != nil {
+		return err
+	}
 	commits, err := s.Repo.Log(ctx, base, in.Head)
 	if err != nil {
 		return err
@@ -164,11 +173,12 @@ func (d *Draft) fill(ctx context.Context, s *site.Site, run *ledger.Run, client 
 		}
 		fresh = slices.DeleteFunc(unpushed, func(c git.Commit) bool { return !slices.Contains(commits, c) })
 	}
-	allowed, err := scan(ctx, s.Repo, fresh, o, allow)
+	allowed, err := scan(ctx, s.Repo, fresh, o, r.Allow)
 	if err != nil {
 		return err
 	}
-	page := describe(run, commits, o)
+	page := page{options: o, template: in.Template}
+	page.describe(run, commits, deliveries(run))
 	in.Title, in.Body, in.Work = page.title, page.body, page.work
 	if err := readBack(ctx, s.Repo, run, in.Head); err != nil {
 		return err
@@ -183,27 +193,17 @@ func (d *Draft) fill(ctx context.Context, s *site.Site, run *ledger.Run, client 
 	return nil
 }
 
-// forkPoint returns the base as the remote has it, provided that the head changes something.
-func forkPoint(ctx context.Context, repo *git.Repo, in Input) (string, error) {
-	limited, cancel := context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
-	base, err := repo.RemoteTip(limited, in.Remote, in.Base)
-	if errors.Is(err, git.ErrNoCommit) {
-		return "", blocked("base_missing", "Push that branch yourself, or name another with --base.", "%s has no branch %s", in.Remote, in.Base)
-	} else if err != nil {
-		return "", blocked("remote_unreachable", mend, "cannot read %s: %v", in.Remote, err)
-	}
-	fork, err := repo.MergeBase(ctx, base, in.Head)
-	if errors.Is(err, git.ErrNoCommit) {
-		return "", blocked("base_missing", "Name another branch with --base.", "the run shares no history with %s on %s", in.Base, in.Remote)
-	} else if err != nil {
-		return "", err
+// changesSomething stops unless the head has work that the base lacks.
+func changesSomething(ctx context.Context, repo *git.Repo, in Input) error {
+	fork, err := in.forkPoint(ctx, repo, in.Head)
+	if err != nil {
+		return err
 	}
 	changes, err := repo.Changes(ctx, fork, in.Head)
 	if err == nil && len(changes) == 0 {
 		err = blocked(nullDiff, "If it was merged, foreman close ends the run.", "the run branch changes nothing that %s on %s lacks", in.Base, in.Remote)
 	}
-	return base, err
+	return err
 }
 
 func readBack(ctx context.Context, repo *git.Repo, run *ledger.Run, head string) error {
@@ -216,11 +216,8 @@ func readBack(ctx context.Context, repo *git.Repo, run *ledger.Run, head string)
 }
 
 func (d *Draft) confirmation(run *ledger.Run, repo github.Repo, p Progress, fresh []git.Commit, page page) {
-	in, seen := d.input, "public, or not known to be private"
-	if repo.Private {
-		seen = "private"
-	}
-	d.say("Repository", fmt.Sprintf("%s/%s (%s)", repo.Host, repo, seen))
+	in := d.input
+	d.destination(repo)
 	d.say("Branch", fmt.Sprintf("%s at %.10s, into %s, through the remote %s", run.Branch, in.Head, in.Base, in.Remote))
 	if p.Pull != nil {
 		d.say("Pull request", p.Pull.URL)
@@ -248,6 +245,25 @@ func (d *Draft) confirmation(run *ledger.Run, repo github.Repo, p Progress, fres
 	case p.Stage != nil && len(fresh) > 0:
 		d.say("Warning", "the gate speaks of an older head, and cannot pass the new one")
 	}
+	d.closing(run, page.made)
+}
+
+func (d *Draft) destination(repo github.Repo) {
+	seen := "public, or not known to be private"
+	if repo.Private {
+		seen = "private"
+	}
+	d.say("Repository", fmt.Sprintf("%s/%s (%s)", repo.Host, repo, seen))
+	if d.input.Upstream != "" {
+		d.say("Fork", fmt.Sprintf("pushed to the remote %s, and proposed to %s", d.input.Remote, d.input.Upstream))
+	}
+	if d.input.Draft {
+		d.say("Draft", "a new pull request opens as a draft")
+	}
+}
+
+// closing ends every confirmation, with the replacements made in the titles and bodies.
+func (d *Draft) closing(run *ledger.Run, made []redact.Replacement) {
 	if slices.ContainsFunc(run.Flows, func(f *ledger.Flow) bool { return f.Kind == name && f.End == nil }) {
 		d.say("Warning", "an earlier foreman pr has not ended, and this takes its place")
 	}
@@ -257,8 +273,8 @@ func (d *Draft) confirmation(run *ledger.Run, repo github.Repo, p Progress, fres
 	if run.Hold != nil {
 		d.say("Warning", "the run is paused, and this resumes it")
 	}
-	lines = nil
-	for _, r := range page.made {
+	var lines []string
+	for _, r := range made {
 		lines = append(lines, r.String())
 	}
 	for _, a := range audits(run) {

@@ -40,6 +40,22 @@ type Envelope struct {
 	Risks     []string        `json:"risks_or_blockers"`
 	Next      string          `json:"next_action"`
 	Leftovers []Leftover      `json:"leftover_resources"`
+
+	// Pulls is there for chosen tickets, and when following. The keys above then describe the first of them.
+	Pulls []PullRequest `json:"pull_requests,omitempty"`
+}
+
+// PullRequest is one of several.
+type PullRequest struct {
+	Number  int      `json:"number"` // 0 if it was not opened
+	URL     string   `json:"url"`
+	State   string   `json:"state"` // open, merged, closed or unopened
+	Branch  string   `json:"branch"`
+	Base    string   `json:"base_branch"`
+	Head    string   `json:"head_sha"`
+	Tickets []string `json:"tickets"`
+	Rounds  int      `json:"rounds"`
+	Notes   []string `json:"notes"` // what foreman saw, and left to the user
 }
 
 // Resource is something that the result rests on.
@@ -128,18 +144,64 @@ func ending(run *ledger.Run, in Input, p Progress, why *stop) flow.End[Envelope]
 	if p.Pull != nil {
 		e.Number, e.URL = &p.Pull.Number, p.Pull.URL
 	}
+	several := in.Watching || len(in.Orders) > 0
+	if several {
+		e.several(in, p)
+	}
 	ended := ledger.Completed
 	if why != nil {
 		e.Status, e.ReasonCode, e.Reason, e.Next, ended = why.Status, why.Code, why.Text, why.Next, ledger.StoppedShort
 		e.Risks, e.Leftovers = append(e.Risks, why.Text), leftovers(run, in, p)
+		if several {
+			e.Leftovers = partsLeft(in, p)
+		}
 		if why.Code == string(ledger.Broken) {
 			ended = ledger.Errored
 		}
 	}
-	if p.Stage != nil {
+	if p.Stage != nil && !several {
 		e.reviews(p)
 	}
 	return flow.End[Envelope]{Ending: ended, Summary: e.String(), Output: e}
+}
+
+// several makes the envelope speak of the parts that were ordered, or are followed.
+func (e *Envelope) several(in Input, p Progress) {
+	e.Number, e.URL = nil, ""
+	parts := stack(slices.Clone(p.Parts))
+	for _, o := range in.Orders {
+		if parts.on(o.Branch) == nil {
+			parts = append(parts, &part{Branch: o.Branch, Tickets: o.Tickets})
+		}
+	}
+	for _, part := range parts {
+		if !in.Watching && !slices.ContainsFunc(in.Orders, func(o order) bool { return o.Branch == part.Branch }) {
+			continue
+		}
+		r := PullRequest{State: part.state(), Branch: part.Branch, Head: part.Head, Tickets: listed(part.Tickets), Rounds: part.Rounds, Notes: listed(part.Notes)}
+		if part.Pull != nil {
+			r.Number, r.URL, r.Base, r.Head = part.Pull.Number, part.Pull.URL, part.Pull.Base, cmp.Or(part.Head, part.Pull.Head)
+		}
+		if e.Pulls = append(e.Pulls, r); e.Number == nil && part.Pull != nil {
+			e.Number, e.URL, e.Branch, e.Base, e.Head = &r.Number, r.URL, r.Branch, r.Base, r.Head
+		}
+	}
+	switch {
+	case in.Watching:
+		e.Next = "Bring the merged work to your branch with git pull."
+	case in.Follow != nil:
+		e.Next = "foreman follows in the background; see foreman status. It never merges."
+	}
+}
+
+func partsLeft(in Input, p Progress) []Leftover {
+	left := []Leftover{}
+	for _, part := range p.Parts {
+		if part.Head != "" && !part.Merged {
+			left = append(left, Leftover{Kind: "branch", Repository: in.Repository, Branch: part.Branch, Head: part.Head})
+		}
+	}
+	return left
 }
 
 func (e *Envelope) reviews(p Progress) {
@@ -225,7 +287,12 @@ func (e Envelope) String() string {
 	} else {
 		fmt.Fprintf(&b, "%s (%s): %s", e.Status, e.ReasonCode, e.Reason)
 	}
-	line("Branch", "%s at %.10s, into %s", e.Branch, e.Head, e.Base)
+	if len(e.Pulls) == 0 {
+		line("Branch", "%s at %.10s, into %s", e.Branch, e.Head, e.Base)
+	}
+	for _, p := range e.Pulls {
+		line("Pull", "%s (%s): %s", cmp.Or(p.URL, p.Branch), p.State, strings.Join(append([]string{strings.Join(p.Tickets, ", ")}, p.Notes...), "\n"))
+	}
 	for _, check := range e.Checks {
 		line("Checked", "%s", check)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/foreman/foreman/crew/internal/repo/github"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify/gate"
 )
@@ -31,7 +32,7 @@ func (s *shipment) gate() error {
 		}
 	}
 	if s.Stage.Trigger == nil {
-		trigger, err := s.post(gate.Trigger, s.undisturbed)
+		trigger, err := s.post(*s.Pull, 0, gate.Trigger, s.undisturbed)
 		if err != nil {
 			return err
 		}
@@ -47,7 +48,7 @@ func (s *shipment) gate() error {
 		return err
 	}
 	// Each try at posting judges the evidence anew, so that PASS never rests on an old reading.
-	pass, err := s.post(gate.PassLine(s.run, s.Stage.Pull.Head), s.passed)
+	pass, err := s.post(*s.Pull, 0, gate.PassLine(s.run, s.Stage.Pull.Head), s.passed)
 	if err != nil {
 		return err
 	}
@@ -150,11 +151,11 @@ func (s *shipment) unmoved() error {
 // post makes a comment exactly once, when ready allows it. The intent is recorded
 // first. Whoever finds an intent with no comment waits before posting, since the
 // request of a process that was killed may still be under way.
-func (s *shipment) post(body string, ready func() (waiting string, err error)) (comment gate.Event, err error) {
-	inFlight := s.Posting == body
+func (s *shipment) post(pull gate.Pull, thread int64, body string, ready func() (waiting string, err error)) (comment gate.Event, err error) {
+	inFlight, post := s.Posting == body, github.Post{Pull: pull.Number, Thread: thread, Body: body}
 	err = s.until(func() (string, error) {
 		if s.Posting == body {
-			found, err := s.client.Posted(s.ctx, *s.Pull, s.Posters, body)
+			found, err := s.client.Posted(s.ctx, post, s.Posters)
 			switch {
 			case err != nil:
 				return "", err
@@ -169,7 +170,7 @@ func (s *shipment) post(body string, ready func() (waiting string, err error)) (
 		if waiting, err := ready(); waiting != "" || err != nil {
 			return waiting, err
 		}
-		self, err := s.client.Self(s.ctx, *s.Pull)
+		self, err := s.client.Self(s.ctx, pull)
 		if err != nil {
 			return "", err
 		}
@@ -177,7 +178,7 @@ func (s *shipment) post(body string, ready func() (waiting string, err error)) (
 		if err := s.save(); err != nil {
 			return "", err
 		}
-		comment, err = s.client.Comment(s.ctx, *s.Pull, s.Posters, body)
+		comment, err = s.client.Comment(s.ctx, post, s.Posters)
 		return "", err
 	})
 	return comment, err

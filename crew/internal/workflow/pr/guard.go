@@ -26,7 +26,7 @@ func (s *shipment) reviewed(base, head string) error {
 	if skipped, _ = redact.Text(skipped, s.f.Site.Redaction()); skipped != "" && !slices.Contains(s.Skipped, skipped) {
 		s.Skipped = append(s.Skipped, skipped)
 	}
-	return refused("codex_review", err)
+	return refused(codexReview, err)
 }
 
 // refused turns a guard's refusal into a stop with that code.

@@ -11,12 +11,14 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/workflow/audit"
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets"
 	"github.com/foreman/foreman/tickets/text"
+	"github.com/foreman/foreman/verify/gate"
 )
 
 // GitHub takes 65,536 characters. Escaping makes a goal nine times as long at worst.
 const (
-	maxBody  = 60000
+	maxBody  = 50000
 	maxGoals = 4000
 	maxTitle = 120
 )
@@ -85,7 +87,11 @@ type page struct {
 	leftOut     []string
 	made        []redact.Replacement
 
-	options redact.Options
+	options  redact.Options
+	template string
+	partial  bool       // it holds chosen tickets, so the others are not missing
+	below    *gate.Pull // the pull request that it is stacked on
+	beneath  []string   // the tickets of that one, and of those below it
 }
 
 // clean redacts before it cuts, so that no half of a secret is left.
@@ -96,7 +102,13 @@ func (p *page) clean(s string, limit int) string {
 }
 
 func describe(run *ledger.Run, commits []git.Commit, o redact.Options) page {
-	p, owners := page{options: o}, deliveries(run)
+	p := page{options: o}
+	p.describe(run, commits, deliveries(run))
+	return p
+}
+
+func (p *page) describe(run *ledger.Run, commits []git.Commit, owners map[string]delivery) {
+	var held []*ledger.Ticket
 	var goals, tasks, titles, rows []string
 	others := 0
 	for _, c := range commits {
@@ -105,9 +117,10 @@ func describe(run *ledger.Run, commits []git.Commit, o redact.Options) page {
 			others++
 			continue
 		}
+		held = append(held, d.ticket)
 		if goal := d.ticket.Goal; goal != "" && !slices.Contains(goals, goal) {
 			goals = append(goals, goal)
-		} else if task := opening(d.ticket.Section("TASK")); goal == "" && !slices.Contains(tasks, task) {
+		} else if task := opening(d.ticket.Section("TASK")); goal == "" && !slices.Contains(tasks, task) && !corrects(run, d.ticket) {
 			tasks = append(tasks, task) // a ticket that came from no plan is its own goal
 		}
 		id, title, gates := p.clean(d.ticket.ID, 100), text.Line(p.clean(d.ticket.Title, 200)), text.Line(p.clean(d.results(), 1000))
@@ -128,8 +141,8 @@ func describe(run *ledger.Run, commits []git.Commit, o redact.Options) page {
 	}
 	p.title = redact.Inert(text.Clip(text.Line(p.title), maxTitle))
 	for _, t := range run.Tickets {
-		if f := run.Flow(t.Flow); f != nil && f.Kind == name {
-			continue // the gate accounts for its correction
+		if p.partial || corrects(run, t) {
+			continue // the workflow accounts for its own tickets
 		}
 		if t.State == ledger.Proposed || sched.Unfinished(t) && t.State != ledger.Integrated {
 			p.leftOut = append(p.leftOut, fmt.Sprintf("%s is %s", t.ID, t.State))
@@ -142,11 +155,44 @@ func describe(run *ledger.Run, commits []git.Commit, o redact.Options) page {
 		p.work.Risks = append(p.work.Risks, "Not included: "+p.clean(strings.Join(p.leftOut, ", "), 1000)+".")
 	}
 	for _, a := range audits(run) {
+		if p.partial && !slices.Contains(held, run.Ticket(a.Ticket)) {
+			continue
+		}
 		p.work.Report, p.work.Audit = a.Report, a.Evidence
 		p.work.Changes = append(p.work.Changes, Artifact{a.Report, "audit_report", "audited " + a.Evidence.Commit})
 	}
-	p.body = body(goal, rows, p.work.Risks)
-	return p
+	p.body = p.links(run, held) + fillTemplate(p.template, goal, rows, p.work.Risks)
+}
+
+// corrects reports whether a ticket is one that this workflow made.
+func corrects(run *ledger.Run, t *ledger.Ticket) bool {
+	f := run.Flow(t.Flow)
+	return f != nil && f.Kind == name
+}
+
+// links opens the body. An issue is closed only if every ticket for it is here, beneath this, or has landed.
+func (p *page) links(run *ledger.Run, held []*ledger.Ticket) (lines string) {
+	if p.below != nil {
+		lines = fmt.Sprintf("Stacked on #%d, which should be merged first.\n\n", p.below.Number)
+	}
+	var linked []ledger.Issue
+	for _, t := range held {
+		if t.Issue.Number == 0 || slices.Contains(linked, t.Issue) {
+			continue
+		}
+		word := "Closes"
+		if slices.ContainsFunc(run.Tickets, func(o *ledger.Ticket) bool {
+			return o.Issue == t.Issue && o.Kind == tickets.Build && o.State != ledger.Landed && !slices.Contains(p.beneath, o.ID) &&
+				!slices.ContainsFunc(held, func(h *ledger.Ticket) bool { return h == o || h.Resolves != nil && slices.Contains(h.After, o.ID) })
+		}) {
+			word = "Part of"
+		}
+		if name := t.Issue.String(); p.clean(name, len(name)) == name { // or it is in a repository that may be private
+			lines += word + " " + name + ".\n\n"
+		}
+		linked = append(linked, t.Issue)
+	}
+	return lines
 }
 
 const legend = "Gates ran on the combined tree. A verdict comes from a model that saw the ticket and the diff, but not the worker's report. " +
@@ -156,7 +202,7 @@ const legend = "Gates ran on the combined tree. A verdict comes from a model tha
 func body(goal string, rows, risks []string) string {
 	var b strings.Builder
 	if goal != "" {
-		b.WriteString("## Goal\n\n> " + strings.ReplaceAll(redact.Markdown(goal), "\n", "\n> ") + "\n\n")
+		b.WriteString("## Goal\n\n" + quoted(goal) + "\n\n")
 	}
 	b.WriteString("## Tickets\n\n| Ticket | Commit | Gates | Verdict | Assurance |\n|---|---|---|---|---|\n")
 	for i, row := range rows {
@@ -171,3 +217,5 @@ func body(goal string, rows, risks []string) string {
 	}
 	return b.String() + "\n" + legend
 }
+
+func quoted(s string) string { return "> " + strings.ReplaceAll(redact.Markdown(s), "\n", "\n> ") }

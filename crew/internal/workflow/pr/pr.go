@@ -46,6 +46,13 @@ type Input struct {
 	Body       string `json:"body"` // without the marker
 	Work       Work   `json:"work"`
 
+	Upstream string  `json:"upstream,omitempty"` // the remote that has the base, if Remote is a fork of it
+	Draft    bool    `json:"draft,omitempty"`
+	Template string  `json:"template,omitempty"` // the repository's, for the body
+	Orders   []order `json:"orders,omitempty"`   // if there are any, they go out in place of Head
+	Follow   *bounds `json:"follow,omitempty"`
+	Watching bool    `json:"watching,omitempty"` // the orders are done, and this workflow follows the pull requests
+
 	Deadline time.Time `json:"deadline"`
 	From     Progress  `json:"from"` // what earlier workflows of the run did
 }
@@ -69,6 +76,8 @@ type Progress struct {
 	Final      *gate.Decision `json:"final,omitempty"`
 	Pass       *gate.Event    `json:"pass,omitempty"`
 	Over       *stop          `json:"over,omitempty"` // why the gate can never pass
+
+	Parts []*part `json:"parts,omitempty"` // pull requests of chosen tickets, and any that is followed
 }
 
 // spent reports whether the gate has ended, one way or the other.
@@ -103,7 +112,7 @@ func (wallClock) Sleep(ctx context.Context, d time.Duration) error {
 func Kind() flow.Kind[Input, Envelope] { return kind(wallClock{}) }
 
 func kind(clock clock) flow.Kind[Input, Envelope] {
-	return flow.Kind[Input, Envelope]{Name: name, Next: next, Present: present, Run: func(f *flow.Flow, in Input) (flow.End[Envelope], error) {
+	return flow.Kind[Input, Envelope]{Name: name, Next: next, Present: present, Watches: watches, Run: func(f *flow.Flow, in Input) (flow.End[Envelope], error) {
 		run, err := f.Journal.Read()
 		if err != nil {
 			return flow.End[Envelope]{}, err
@@ -115,9 +124,19 @@ func kind(clock clock) flow.Kind[Input, Envelope] {
 		if err = s.ship(); site.DiskFull(err) {
 			return flow.End[Envelope]{}, err
 		}
-		return ending(run, in, s.Progress, s.explain(err)), nil
+		e := ending(run, in, s.Progress, s.explain(err))
+		if !in.Watching || s.ctx.Err() != nil {
+			return e, nil
+		}
+		return e, f.Journal.Update(func(tx *ledger.Tx) error {
+			end(tx, f.ID, e)
+			sched.CloseIfDone(tx) // all may have landed meanwhile
+			return nil
+		})
 	}}
 }
+
+func watches(in Input) bool { return in.Watching }
 
 func next(run *ledger.Run, f *ledger.Flow, e Envelope) string {
 	if len(flow.Since(run, f, name)) > 0 {
@@ -137,7 +156,8 @@ type shipment struct {
 	client      *github.Client
 	run, branch string
 	saves       int
-	judged      bool // the evidence was judged, and nothing has been waited for since
+	unsettled   map[string]time.Time // since when each head's checks have been red and not all done
+	judged      bool                 // the evidence was judged, and nothing has been waited for since
 }
 
 func progressKey(n int) string { return fmt.Sprintf("progress-%d", n) }
@@ -173,6 +193,12 @@ func (s *shipment) ship() error {
 	if err := s.until(s.connect); err != nil {
 		return err
 	}
+	if s.Watching {
+		return s.follow()
+	}
+	if len(s.Orders) > 0 {
+		return s.deliverOrders()
+	}
 	if !s.Gate || s.Stage == nil {
 		if err := s.deliver(); err != nil || !s.Gate {
 			return err
@@ -182,7 +208,7 @@ func (s *shipment) ship() error {
 }
 
 func (s *shipment) connect() (_ string, err error) {
-	if s.client, err = connect(s.ctx, s.f.Site, s.Remote); err != nil {
+	if s.client, err = s.Input.connect(s.ctx, s.f.Site); err != nil {
 		return "", err
 	}
 	if r := s.client.Repo; r.Host != s.Host || r.String() != s.Repository {
@@ -286,11 +312,11 @@ func (d *Draft) Start(tx *ledger.Tx, now time.Time) (string, error) {
 	if last.Host == in.Host && last.Repository == in.Repository {
 		in.From = p
 	}
-	if in.Gate && in.From.Stage != nil { // the gate speaks of what it began with, and of its correction
+	if in.Gate && in.From.Stage != nil && len(last.Orders) == 0 { // the gate speaks of what it began with, and of its correction
 		in.Title, in.Work = last.Title, last.Work
 	}
 	if d.stop != nil {
-		in.Remote = "" // it may be a URL with a token in it
+		in.Remote, in.Upstream = "", "" // either may be a URL with a token in it
 	} else {
 		if in.Deadline = now.Add(d.wait); last.Gate && in.Gate && in.From.Stage != nil && !p.spent() && !p.expired(now, last.Deadline) {
 			in.Deadline = last.Deadline

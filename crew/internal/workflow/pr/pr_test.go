@@ -169,7 +169,7 @@ func TestAThumbsUpForAnOlderHeadBeginsNoGate(t *testing.T) {
 	r.add("T2", "")
 	r.want(r.ship(Request{}), Blocked, "github_rejected")
 	r.hub.Move(branch, older) // as if that push had failed, and a person opens what is there
-	client, err := connect(t.Context(), r.site, "origin")
+	client, err := Input{Remote: "origin"}.connect(t.Context(), r.site)
 	r.must(err)
 	_, err = client.Open(t.Context(), github.Proposal{Base: "main", Branch: branch, Title: "By hand"})
 	r.must(err)

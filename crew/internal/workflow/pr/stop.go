@@ -23,6 +23,11 @@ const (
 // Reason codes that are used more than once.
 const (
 	timeout          = "timeout"
+	baseMissing      = "base_missing"
+	unreachable      = "remote_unreachable"
+	gateRed          = "gate_red"
+	codexReview      = "codex_review"
+	conflicts        = "conflict"
 	nullDiff         = "null_diff_no_delivery"
 	secretFound      = "secret_in_diff"
 	headChanged      = "head_changed"

@@ -1,0 +1,112 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	api "github.com/google/go-github/v93/github"
+)
+
+// CheckState is how a check stands.
+type CheckState int
+
+// The states of a check.
+const (
+	Pending CheckState = iota
+	Green
+	Red
+	Unfinished // cancelled, or waiting for a person: it says nothing of the code
+)
+
+// Check is a check run or a commit status.
+type Check struct {
+	Name, URL string
+	State     CheckState
+	Summary   string // what it says of itself
+	job       int64  // set if it is a job of GitHub Actions, which has a log
+}
+
+// Checks returns the latest result of each of a commit's checks.
+func (c *Client) Checks(ctx context.Context, commit string) ([]Check, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	checks, err := collect(c.api.Checks.ListCheckRunsForRefIter(ctx, c.Repo.Owner, c.Repo.Name, commit,
+		&api.ListCheckRunsOptions{Filter: new("latest"), ListOptions: wholePage}), fromRun)
+	if err != nil {
+		return nil, c.explain("read the checks", err)
+	}
+	statuses, err := collect(c.api.Repositories.ListStatusesIter(ctx, c.Repo.Owner, c.Repo.Name, commit, &wholePage), fromStatus)
+	if err != nil {
+		return nil, c.explain("read the commit statuses", err)
+	}
+	for i, s := range statuses { // newest first
+		if !slices.ContainsFunc(statuses[:i], func(newer Check) bool { return strings.EqualFold(newer.Name, s.Name) }) {
+			checks = append(checks, s)
+		}
+	}
+	return checks, nil
+}
+
+func fromRun(r *api.CheckRun) Check {
+	out := r.GetOutput()
+	c := Check{Name: r.GetName(), URL: r.GetHTMLURL(), Summary: strings.TrimSpace(out.GetTitle() + "\n" + out.GetSummary() + "\n" + out.GetText())}
+	if r.GetApp().GetSlug() == "github-actions" {
+		c.job = r.GetID()
+	}
+	switch conclusion := r.GetConclusion(); {
+	case r.GetStatus() != "completed":
+	case conclusion == "success" || conclusion == "neutral" || conclusion == "skipped":
+		c.State = Green
+	case conclusion == "failure" || conclusion == "timed_out":
+		c.State = Red
+	default:
+		c.State = Unfinished
+	}
+	return c
+}
+
+func fromStatus(s *api.RepoStatus) Check {
+	states := map[string]CheckState{"success": Green, "failure": Red, "error": Red}
+	return Check{Name: s.GetContext(), URL: s.GetTargetURL(), Summary: s.GetDescription(), State: states[s.GetState()]}
+}
+
+var logStamp = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
+
+// Log returns a job's log up to its last error, without the time on each line. Other checks have none.
+// GitHub redirects to a storage host, which is asked without the token.
+func (c *Client) Log(ctx context.Context, check Check) (string, error) {
+	if check.job == 0 {
+		return "", nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	// These errors leave out the address, whose query is a credential.
+	at, _, err := c.api.Actions.GetWorkflowJobLogs(ctx, c.Repo.Owner, c.Repo.Name, check.job, 1)
+	if err != nil {
+		return "", fail(Rejected, "GitHub did not give the job's log; the token needs to read Actions in "+c.Repo.String())
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, at.String(), nil)
+	if err != nil || at.Scheme != "https" && !(loopback(at.Hostname()) && strings.HasPrefix(c.api.BaseURL(), "http:")) {
+		return "", fail(Rejected, "the job's log is not at an https address")
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return "", fail(Unavailable, "the host of the job's log did not answer")
+	}
+	defer resp.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReply))
+	if err != nil || resp.StatusCode != http.StatusOK {
+		return "", fail(Unavailable, fmt.Sprintf("the job's log could not be read (status %d)", resp.StatusCode))
+	}
+	log := logStamp.ReplaceAllString(string(data), "")
+	if last := strings.LastIndex(log, "##[error]"); last >= 0 { // what follows is the runner cleaning up
+		line, _, _ := strings.Cut(log[last:], "\n")
+		log = log[:last] + line
+	}
+	return log, nil
+}
