@@ -14,7 +14,8 @@ import (
 // The dependencies are files on this machine, so no registry is asked.
 func TestRealTicketsAddDependenciesAtOnce(t *testing.T) {
 	for _, c := range []struct{ name, project, paths, worker, lockfile string }{
-		{"go", `
+		{
+			"go", `
 			printf 'module sample\n\ngo 1.21\n' >go.mod; echo 'package sample' >sample.go
 			for n in a b; do
 				to=$HOME/proxy/example.com/$n/@v; mkdir -p "$to" "$HOME/$n"; echo v1.0.0 >"$to/list"; echo '{"Version": "v1.0.0"}' >"$to/v1.0.0.info"
@@ -22,15 +23,18 @@ func TestRealTicketsAddDependenciesAtOnce(t *testing.T) {
 				(cd "$HOME/$n" && git init -q && git add -A && git archive --prefix=example.com/$n@v1.0.0/ -o "$to/v1.0.0.zip" $(git write-tree))
 			done
 			go env -w GOPROXY="file://$HOME/proxy" GOSUMDB=off GOFLAGS=-modcacherw`,
-			"go.mod, go.sum", `printf 'package sample\n\nimport _ "example.com/%s"\n' $n >$n.go && go mod tidy`, "go.sum"},
-		{"pnpm", `
+			"go.mod, go.sum", `printf 'package sample\n\nimport _ "example.com/%s"\n' $n >$n.go && go mod tidy`, "go.sum",
+		},
+		{
+			"pnpm", `
 			printf '{\n  "name": "sample"\n}\n' >package.json; echo node_modules >.gitignore
 			for n in a b; do
 				mkdir "$HOME/package"; echo "{\"name\": \"dep-$n\", \"version\": \"1.0.0\"}" >"$HOME/package/package.json"
 				tar -czf $n.tgz -C "$HOME" package; rm -r "$HOME/package"
 			done
 			printf 'offline=true\nupdate-notifier=false\n' >"$HOME/.npmrc"; pnpm install`,
-			"package.json, pnpm-lock.yaml", `pnpm add ./$n.tgz >&2`, "pnpm-lock.yaml"},
+			"package.json, pnpm-lock.yaml", `pnpm add ./$n.tgz >&2`, "pnpm-lock.yaml",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

@@ -43,18 +43,21 @@ func TestRealEndings(t *testing.T) {
 		},
 		"claude disabled": {nil, []ms.Step{ms.Fail(400, "This organization has been disabled.").As(invalid)}, ledger.AccountBlocked, "disabled", ""},
 		"claude too old": {
-			nil, []ms.Step{ms.Fail(400, "Claude Code 2.1.1 does not support this model; version 9.0.0 or newer is required.").As(invalid)},
+			nil,
+			[]ms.Step{ms.Fail(400, "Claude Code 2.1.1 does not support this model; version 9.0.0 or newer is required.").As(invalid)},
 			ledger.Outdated, "9.0.0", "",
 		},
 		"claude unknown after a retry": {nil, []ms.Step{overloaded, ms.Fail(400, "NEW-WORDS").As(invalid)}, ledger.Misconfigured, "NEW-WORDS", ""},
 		"codex free plan":              {chatGPT, []ms.Step{ms.Fail(429, "").As("usage_not_included")}, ledger.AccountBlocked, "upgrade to Plus", ""},
 		"codex model limit": {
-			chatGPT, []ms.Step{ms.Fail(429, "").As("usage_limit_reached", "x-codex-active-limit", "spark", "x-spark-limit-name", "gpt-5.3-spark")},
+			chatGPT,
+			[]ms.Step{ms.Fail(429, "").As("usage_limit_reached", "x-codex-active-limit", "spark", "x-spark-limit-name", "gpt-5.3-spark")},
 			ledger.UsageLimit, "usage limit", "gpt-5.3-spark",
 		},
 		"codex unknown": {nil, []ms.Step{ms.Fail(400, "NEW-WORDS")}, ledger.Misconfigured, "NEW-WORDS", ""},
 		"gemini full": {
-			nil, []ms.Step{ms.Fail(400, "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).")},
+			nil,
+			[]ms.Step{ms.Fail(400, "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).")},
 			ledger.ContextFull, "token", "",
 		},
 	} {

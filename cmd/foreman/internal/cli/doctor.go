@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"slices"
-
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 

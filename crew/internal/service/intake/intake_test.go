@@ -47,8 +47,11 @@ func TestALongDiscussionKeepsItsEnd(t *testing.T) {
 func TestAnImageIsNamedForItsFormat(t *testing.T) {
 	const png, jpeg = "\x89PNG\r\n\x1a\n", "\xff\xd8\xff"
 	for _, c := range []struct{ name, data, want string }{
-		{"stdin", png, "stdin.png"}, {"/tmp/Shot 1.PNG", png, "Shot 1.PNG"}, {"a.jpg", jpeg, "a.jpg"},
-		{"a.png", jpeg, "a.png.jpeg"}, {"cars.log", "BMW", "cars.log"},
+		{"stdin", png, "stdin.png"},
+		{"/tmp/Shot 1.PNG", png, "Shot 1.PNG"},
+		{"a.jpg", jpeg, "a.jpg"},
+		{"a.png", jpeg, "a.png.jpeg"},
+		{"cars.log", "BMW", "cars.log"},
 	} {
 		if got := fileName(c.name, []byte(c.data)); got != c.want {
 			t.Errorf("%s became %s, want %s", c.name, got, c.want)
