@@ -63,8 +63,6 @@ func (c *Crew) announce(ctx context.Context, j *ledger.Journal) error {
 func (c *Crew) syncPage(j *ledger.Journal) error { return c.client.SyncPage(j) }
 func (c *Crew) elsewhere() string                { return c.client.Elsewhere() }
 
-func (c *Crew) opened(ctx context.Context) (*ledger.Journal, error) { return c.client.Opened(ctx) }
-
 func (c *Crew) targetHead(ctx context.Context, j *ledger.Journal) (string, error) {
 	return c.client.TargetHead(ctx, j)
 }

@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/foreman/foreman/ledger"
 	ms "github.com/foreman/foreman/testdata/modelserver"
 )
 
@@ -47,7 +46,7 @@ func TestRealACP(t *testing.T) {
 			r.Write("go", "")
 			r.foreman(0, "run")
 
-			r.ends(ledger.Integrated, "cross-family", worker, worker)
+			r.ends("cross-family", worker, worker)
 			resumed, judged := fix.Last(), verifier.Last()
 			if resumed.Agent != worker || judged.Agent != other || len(first.Requests()) != 2 || !strings.Contains(model, resumed.Model) {
 				t.Errorf("%s worked with %s in %d requests, and %s verified", resumed.Agent, resumed.Model, len(first.Requests()), judged.Agent)

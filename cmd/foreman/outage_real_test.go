@@ -39,7 +39,7 @@ func TestRealOutageAndFullConversation(t *testing.T) {
 	r.config(quickGate + "seats: {workhorse: claude}\nprices: {codex: {input: 1000, output: 10000}}\n")
 
 	_, told := r.foreman(0, "run", "--yes", "--consent", "codex", r.sumTicketFile())
-	r.ends(ledger.Integrated, "cross-family", "claude", "claude")
+	r.ends("cross-family", "claude", "claude")
 	r.holds("the narration", told, "foreman tries again at", "s to go)")
 	r.holds("the new conversation", fmt.Sprint(anew.Last().Results), "return a + b")
 	r.holds("its prompt", anew.Last().Text, "The worktree holds the edits", "Add Sum")

@@ -28,15 +28,15 @@ func sumWorker() *ms.Script {
 	return ms.NewScript(ms.Write("sum.go", fmt.Sprintf(sumCode, "+")), ms.Say("DONE"))
 }
 
-// ends fails the test unless the run's one ticket is in that state, with that assurance, after attempts on those agents.
-func (r *realRig) ends(state ledger.State, assurance string, agents ...string) {
+// ends fails the test unless the run's one ticket is integrated, with that assurance, after attempts on those agents.
+func (r *realRig) ends(assurance string, agents ...string) {
 	r.t.Helper()
 	t := r.status().Tickets[0]
 	var seated []string
 	for _, a := range t.Attempts {
 		seated = append(seated, strings.FieldsFunc(a.Seat, func(c rune) bool { return c == ':' || c == '@' })[0])
 	}
-	if t.State != state || string(t.Assurance) != assurance || !slices.Equal(seated, agents) {
+	if t.State != ledger.Integrated || string(t.Assurance) != assurance || !slices.Equal(seated, agents) {
 		r.t.Errorf("the ticket is %s (%s), %q, after attempts by %v", t.State, t.Reason, t.Assurance, seated)
 	}
 }
@@ -62,7 +62,7 @@ func TestRealJob(t *testing.T) {
 		r.config("seats: {workhorse: " + worker + "}\n")
 
 		r.foreman(0, "run", "--yes", "--consent", "codex", r.sumTicketFile())
-		r.ends(ledger.Integrated, "cross-family", worker, worker)
+		r.ends("cross-family", worker, worker)
 		r.foreman(0, "land", "--yes")
 		r.holds("the branch", r.Sh(r.repo, "git show HEAD"), "return a + b", "!REPORT", "!edited.go", "!touched")
 
@@ -101,7 +101,7 @@ func TestRealOneFamily(t *testing.T) {
 			}
 			_, sheet := r.foreman(0, "run", "--yes", file)
 			r.holds("the approval", sheet, "same-family")
-			r.ends(ledger.Integrated, "same-family", only)
+			r.ends("same-family", only)
 			health, _ := r.foreman(0, "doctor", "--live")
 			r.holds("doctor", health, only+" answered")
 			for _, request := range r.server.Requests() {
@@ -173,7 +173,7 @@ func TestRealUsageLimit(t *testing.T) {
 		// The verifier is named, since a run would rightly wait for the limited family to verify.
 		r.config(quickGate + "seats: {workhorse: [" + limited + ", " + other + "]}\nroles: {verifier: " + other + "}\n")
 		r.foreman(0, "run", "--yes", "--consent", "codex", r.sumTicketFile())
-		r.ends(ledger.Integrated, "same-family", limited, other)
+		r.ends("same-family", limited, other)
 		if len(refusal.Requests()) == 0 {
 			t.Error("the first seat was never tried")
 		}

@@ -39,8 +39,8 @@ func (a *app) doCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		switch same := underWay(v.Run, t, origin.Issue); {
-		case same == nil:
+		switch same := underWay(v.Run, t, origin.Issue); same {
+		case nil:
 			t.ID = v.FreeID()
 			err = a.crew.ProposeFrom(ctx, t, origin)
 		default:

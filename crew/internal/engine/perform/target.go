@@ -27,7 +27,7 @@ func (t *try) takeTarget() (c candidate, err error) {
 	}
 	if len(l.Aside) > 0 {
 		c.Commit = t.Commit
-		c.Resolution, err = t.Site.Resolution(t.ctx, run, l)
+		c.Resolution, err = t.Resolution(t.ctx, run, l)
 	} else {
 		c.Commit, err = t.join(l)
 	}

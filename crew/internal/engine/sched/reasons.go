@@ -185,15 +185,16 @@ func leftToUser(t *ledger.Ticket, why ledger.Reason) ledger.Reason {
 // comesAfter says what keeps a ticket waiting for dep.
 func comesAfter(dep *ledger.Ticket) ledger.Reason {
 	cause := "it comes after " + dep.ID
-	switch {
-	case dep.State == ledger.Proposed:
+	switch dep.State {
+	case ledger.Proposed:
 		return ledger.NewReason(ledger.After, cause+", which is not approved", on(dep, ledger.ActionApprove)...)
-	case dep.State == ledger.NeedsUser:
+	case ledger.NeedsUser:
 		return ledger.NewReason(ledger.After, cause+", which needs you", on(dep, ledger.ActionShow)...)
-	case dep.State == ledger.Failed:
+	case ledger.Failed:
 		return ledger.NewReason(ledger.After, cause+", which failed", on(dep, ledger.ActionShow)...)
+	default:
+		return ledger.NewReason(ledger.After, cause)
 	}
-	return ledger.NewReason(ledger.After, cause)
 }
 
 func comesAfterCancelled(t, dep *ledger.Ticket) ledger.Reason {

@@ -38,7 +38,7 @@ func TestSnapshotNamesUnreadableFolders(t *testing.T) {
 	t.Parallel()
 	if os.Geteuid() == 0 {
 		// Root reads every folder, so the test runs again as nobody, from a copy that nobody may start.
-		dir := must(os.MkdirTemp("", "foreman-test-"))
+		dir := must(os.MkdirTemp("", "foreman-test-")) //nolint:usetesting // only its owner may enter the parent of t.TempDir
 		t.Cleanup(func() { _ = os.RemoveAll(dir) })
 		ok(t, os.Chmod(dir, 0o777))
 		ok(t, os.WriteFile(dir+"/test", must(os.ReadFile(must(os.Executable()))), 0o755))

@@ -212,11 +212,11 @@ func pythonTool(c checkout, tool string, ciInstalls []command) (setup []string, 
 		setup, interpreter = []string{makeVenv}, venvPython
 	}
 	usesUV := strings.HasPrefix(interpreter, "uv ")
-	install := func(args string) ([]string, string, bool) {
+	install := func(args string) []string {
 		if usesUV {
-			return []string{"uv pip install --python .venv " + args}, interpreter, true
+			return []string{"uv pip install --python .venv " + args}
 		}
-		return append(setup, interpreter+" -m pip install "+args), interpreter, true
+		return append(setup, interpreter+" -m pip install "+args)
 	}
 	names := regexp.MustCompile(`(?im)^\s*` + regexp.QuoteMeta(tool) + `($|[^\w-])`).MatchString
 	brings := func(requirements []requirement) bool { return slices.ContainsFunc(plainStrings(requirements), names) }
@@ -237,18 +237,18 @@ func pythonTool(c checkout, tool string, ciInstalls []command) (setup []string, 
 			if c.has("uv.lock") {
 				return []string{"uv sync --frozen --inexact " + kind.flag + quote(name)}, interpreter, true
 			}
-			return install(quoteAll(slices.DeleteFunc(plainStrings(kind.lists[name]), func(r string) bool { return r[0] == '-' })))
+			return install(quoteAll(slices.DeleteFunc(plainStrings(kind.lists[name]), func(r string) bool { return r[0] == '-' }))), interpreter, true
 		}
 	}
 	for _, args := range ciInstalls {
 		if files := args.values("-r", "--requirement"); slices.ContainsFunc(files, inFile) {
-			return install("-r " + quote(files[slices.IndexFunc(files, inFile)]))
+			return install("-r " + quote(files[slices.IndexFunc(files, inFile)])), interpreter, true
 		}
 		named := slices.DeleteFunc(args.operands("-r", "--requirement", "-e", "-c", "--group", "-i", "--index-url"), func(r string) bool {
 			return strings.ContainsAny(r, "$/") || strings.HasPrefix(r, ".")
 		})
 		if slices.ContainsFunc(named, names) {
-			return install(quoteAll(named))
+			return install(quoteAll(named)), interpreter, true
 		}
 	}
 	return nil, "", false

@@ -82,11 +82,13 @@ func (s *shell) statement(statement *syntax.Stmt, c call) {
 		return
 	case *syntax.BinaryCmd:
 		left, right := c, inner
-		if node.Op == syntax.AndStmt {
+		switch node.Op {
+		case syntax.AndStmt:
 			right = c
-		} else if node.Op == syntax.OrStmt {
+		case syntax.OrStmt:
 			left.optional = c.optional || command(strings.Fields(s.text(node.Y))).is("true, :, echo")
 			right.optional = left.optional
+		default:
 		}
 		s.statement(node.X, left)
 		s.statement(node.Y, right)

@@ -76,7 +76,7 @@ func Siblings(dir, checkout string, files, commands []string) (found []Sibling) 
 			}
 		}
 	}
-	for i := 0; i < len(found); i++ { // found grows meanwhile
+	for i := 0; i < len(found); i++ { //nolint:intrange // found grows meanwhile
 		if s := found[i]; s.Reach(checkout) == Linkable {
 			sibling := everyFile(filepath.Join(checkout, s.Path))
 			for _, name := range []string{"Cargo.toml", "package.json", "pyproject.toml", "go.mod"} {

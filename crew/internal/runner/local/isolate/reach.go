@@ -32,7 +32,8 @@ func (w Worktree) guard(ctx context.Context, c runner.Command, m mover) ([]strin
 		if err != nil {
 			continue
 		}
-		venv, why := venvOf(target, path.name), ""
+		var why string
+		venv := venvOf(target, path.name)
 		_, inCheckout := m.within(target)
 		switch {
 		case strings.HasPrefix(venv, w.Private) || strings.HasPrefix(venv, w.Dir+"/"):
