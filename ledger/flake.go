@@ -35,10 +35,10 @@ func (r *Run) noteFlakes(gates []Gate) {
 // Flaky reports whether a gate of the attempt's present checks passed only when it ran again. The attempt may be nil.
 func (a *Attempt) Flaky() bool { return a != nil && len(a.FlakyGates()) > 0 }
 
-// FlakyGates returns the gates of the attempt's present checks that passed only when they ran again, each once.
+// FlakyGates returns the gates of the attempt's present checks, and of its integrations, that passed only when they ran again, each once.
 func (a *Attempt) FlakyGates() (flaky []Gate) {
-	for _, j := range a.Checks() {
-		if j.Result == nil || j.Stage != StageGates && j.Kind != JobIntegrate {
+	for _, j := range a.Jobs {
+		if j.Result == nil || j.Kind != JobIntegrate && j != a.Job(StageGates) {
 			continue
 		}
 		for _, g := range j.Result.Gates {

@@ -13,6 +13,7 @@ var gateFile = sync.OnceValue(func() *regexp.Regexp {
 		`conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|\.?ruff\.toml|\.flake8|\.?mypy\.ini|\.?pylintrc|pyrightconfig\.json|` +
 		`\.golangci\.\w+|staticcheck\.conf|\.?clippy\.toml|\.?rustfmt\.toml|nextest\.toml|\.cargo/config(?:\.toml)?|` +
 		`(?:jest|vitest|vite|playwright|cypress|eslint|ava|karma|prettier)\.(?:config|conf|setup|workspace)\.\w+|` +
+		`(?:setup[._-]?(?:tests?|jest|vitest)|(?:tests?|jest|vitest)[_-]setup)\.[cm]?[jt]sx?|babel\.config\.\w+|\.babelrc[^/]*|` +
 		`\.(?:eslintrc|mocharc|nycrc|c8rc|prettierrc|oxlintrc)[^/]*|\.(?:eslint|prettier)ignore|biome\.jsonc?|tsconfig[^/]*\.json)$|` + ciFile().String())
 })
 

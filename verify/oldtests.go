@@ -25,7 +25,7 @@ type editPatterns struct{ hook, runnerConfig, rustTests, imports, closer *regexp
 var edits = sync.OnceValue(func() editPatterns {
 	return editPatterns{
 		hook:         regexp.MustCompile(`(?m)^func (?:init|TestMain)\(`),
-		runnerConfig: regexp.MustCompile(`(?:^|/)(?:conftest\.py|\.?pytest\.\w+|(?:jest|vitest)\.[\w.]+|__mocks__/.+)$`),
+		runnerConfig: regexp.MustCompile(`(?:^|/)(?:conftest\.py|\.?pytest\.\w+|(?:jest|vitest)\.[\w.]+|(?:vite|babel)\.config\.\w+|\.babelrc[\w.]*|__mocks__/.+)$`),
 		rustTests:    regexp.MustCompile(`(?ms)^#\[cfg\(test\)\]\s*(?:#\[[^\n]*\s*)*(?:pub )?mod \w+ \{(?:r#".*?"#|.)*?^\}`),
 		imports:      regexp.MustCompile(`^(?:import|from|use) |^(?:[a-z]\w* )?"[\w./-]+"$|^\)$`),
 		closer:       regexp.MustCompile(`^[\])}]`),

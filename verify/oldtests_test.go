@@ -65,6 +65,8 @@ func TestOldTestsRunOnlyWhenOneIsChanged(t *testing.T) {
 		{"testdata/want", "1\n", "1\n2\n", true},
 		{"testdata/more", "", "1\n", false},
 		{"conftest.py", "", "collect_ignore = ['a']\n", true},
+		{"vite.config.js", "", "export default {resolve: {alias: {'./tax': './fake'}}}\n", true},
+		{"src/setupTests.js", "import 'x'\n", "import 'x'\njest.mock('./tax')\n", true},
 		{"check.sh", "go test\n", "true\n", true},
 		{"package.json", "\"test\": \"jest\"\n", "\"test\": \"true\"\n", true},
 		{"package.json", "\"left-pad\": \"^1.0.0\"\n", "\"left-pad\": \"^1.3.0\"\n", false},

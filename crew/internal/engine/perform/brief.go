@@ -113,6 +113,19 @@ func (t *try) setback(a *ledger.Attempt) (*prompt.Setback, error) {
 	return s, nil
 }
 
+// gatesToJudge returns an attempt's own gates, with those that were flaky when it was integrated in their place.
+func gatesToJudge(a *ledger.Attempt) []ledger.Gate {
+	gates := slices.Clone(a.ResultOf(ledger.StageGates).Gates)
+	for _, g := range a.FlakyGates() {
+		if i := slices.IndexFunc(gates, func(own ledger.Gate) bool { return own.Command == g.Command }); i < 0 {
+			gates = append(gates, g)
+		} else if gates[i].Green() {
+			gates[i] = g
+		}
+	}
+	return gates
+}
+
 func (t *try) showGates(gates []ledger.Gate) (shown []prompt.Gate, err error) {
 	for _, g := range gates {
 		show := prompt.Gate{Gate: g, Advisory: sched.Excused(t.run, g, t.ticket().Gates)}
@@ -161,7 +174,7 @@ func (t *try) readerPrompt() (_ string, err error) {
 	if r.Attached, err = t.attach(ticket.Attach); err != nil {
 		return "", err
 	}
-	if r.Gates, err = t.showGates(a.ResultOf(ledger.StageGates).Gates); err != nil {
+	if r.Gates, err = t.showGates(gatesToJudge(a)); err != nil {
 		return "", err
 	}
 	changes := a.ResultOf(ledger.StageCommit).Changes

@@ -153,6 +153,10 @@ func (t *try) trialGate(commit, name, command string, only []suite.Test) (ledger
 		return ledger.Gate{}, err
 	}
 	g, err := t.runGate(name, command, only)
+	if err == nil && only != nil && !g.Green() && g.Tests != nil && len(g.Tests.Failures) == 0 {
+		// No test failed, so it may be red only because few ran, as with a floor on coverage.
+		g, err = t.runGate(name+"-whole", command, nil)
+	}
 	if err != nil || t.Kind != ledger.JobOldTests || t.config.Reruns() == 0 || g.Tests == nil || g.Tests.Failed == 0 || !g.Tests.NamesAll() {
 		return g, err
 	}

@@ -3,6 +3,7 @@ package sched
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/foreman/foreman/ledger"
 )
@@ -140,11 +141,43 @@ func (c *core) gatesRunAgain(j *ledger.Job, res *ledger.Result) bool {
 			continue
 		}
 		red = true
-		if reruns >= allowed && (allowed == 0 || reruns >= allowed+extraReruns || !knownFlaky(c.Run, j, g)) {
+		if reruns >= allowed && (allowed == 0 || reruns >= allowed+extraReruns || !knownFlaky(c.Run, j, g) && !quickOnBaseline(j, g)) {
 			return false
 		}
 	}
 	return red
+}
+
+// quickOnBaseline reports whether a red gate would stop the whole run before anything is known of its flakes, and costs little to run again.
+func quickOnBaseline(j *ledger.Job, g ledger.Gate) bool {
+	return j.Purpose == ledger.ForBaseline && g.Took < time.Minute
+}
+
+// newlyFlaky reports whether a job has found a flake that no other job of the run has seen.
+func newlyFlaky(r *ledger.Run, j *ledger.Job) bool {
+	return slices.ContainsFunc(j.Result.Gates, func(g ledger.Gate) bool {
+		return g.Red != nil && !slices.ContainsFunc(r.Jobs, func(o *ledger.Job) bool {
+			return o != j && o.Result != nil && slices.ContainsFunc(o.Result.Gates, func(seen ledger.Gate) bool {
+				return seen.Red != nil && seen.Command == g.Command && len(without(g.FlakyTests(), seen.FlakyTests())) == 0
+			})
+		})
+	})
+}
+
+// readAgain sends an integration's tickets back to their verifiers if it found a new flake, which one of them
+// may have brought in. It reports whether any went. A ticket that had no verifier, or is a loop's, does not.
+func (c *core) readAgain(j *ledger.Job) (sent bool) {
+	if j.Purpose != ledger.ForIntegration || !newlyFlaky(c.Run, j) {
+		return false
+	}
+	for _, p := range j.Picks {
+		if t := c.Run.Ticket(p.Ticket); t.Loop == nil && t.Last().Review != nil && !t.Last().Accepted {
+			c.note(t.ID + " is verified again, because a gate was flaky when it was integrated")
+			c.restartChecks(t, false, false)
+			sent = true
+		}
+	}
+	return sent
 }
 
 // knownFlaky reports whether all that makes a gate red has been seen to fail and to pass on one tree.

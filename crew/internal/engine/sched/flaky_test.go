@@ -25,9 +25,6 @@ func TestAFlakyGateCostsFewWorkerCalls(t *testing.T) {
 				command += " red=test once everywhere"
 			}
 			_ = r.exec(command)
-			if len(r.running()) == 0 {
-				_ = r.exec("resume") // after a baseline that was red twice
-			}
 		}
 		calls := 0
 		for _, ticket := range r.run.Tickets {

@@ -92,6 +92,9 @@ func (c *core) afterIntegration(j *ledger.Job) {
 	case syncs(j):
 		c.afterSync(j, why)
 	case why.Code == "":
+		if c.readAgain(j) {
+			return
+		}
 		spec := &ledger.JobSpec{Purpose: j.Purpose, Commit: res.Commit, Picks: res.Picks}
 		if t := c.Run.Ticket(j.Picks[0].Ticket); t.Resolving() {
 			spec.Target = t.Resolves.Target

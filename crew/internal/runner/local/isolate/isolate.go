@@ -39,6 +39,9 @@ func (w Worktree) Enter(ctx context.Context, s runner.Step, c runner.Command) (r
 	if err != nil {
 		return c, err
 	}
+	if c.Env, err = w.relink(c.Env, m); err != nil {
+		return c, err
+	}
 	if len(missing) > 0 {
 		hints := "\n[foreman points your variables at the worktree, which lacks " + strings.Join(missing, ", ") + ". " +
 			"If that is the cause, make it under `setup` or name it under `copy`. To use your own, write the variable's full value under `env`.]\n"

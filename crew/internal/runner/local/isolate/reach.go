@@ -34,7 +34,10 @@ func (w Worktree) guard(ctx context.Context, c runner.Command, m mover) ([]strin
 		}
 		var why string
 		venv := venvOf(target, path.name)
-		_, inCheckout := m.within(target)
+		rel, inCheckout := m.within(target)
+		if path.argument {
+			venv = "" // nothing says that it is run
+		}
 		switch {
 		case strings.HasPrefix(venv, w.Private) || strings.HasPrefix(venv, w.Dir+"/"):
 			continue
@@ -49,6 +52,8 @@ func (w Worktree) guard(ctx context.Context, c runner.Command, m mover) ([]strin
 			why = "it changes to " + path.name + "\nWrite that path from the repository's root."
 		case inCheckout && path.searched && !strings.HasPrefix(path.name, filepath.Dir(target)+"/"):
 			why = path.name + " is a link into it\nName the project's own script by its path from the repository's root."
+		case inCheckout && !path.searched && exists(filepath.Join(w.Dir, rel)) && venvOf(target, path.name) == "":
+			why = "it names " + path.name + "\nWrite that path from the repository's root."
 		default:
 			continue
 		}
@@ -60,11 +65,12 @@ func (w Worktree) guard(ctx context.Context, c runner.Command, m mover) ([]strin
 	return c.Argv, nil
 }
 
-// reached is an absolute path that a command line runs, sources or changes to.
+// reached is an absolute path that a command line runs, sources, changes to or hands to a program.
 type reached struct {
 	name     string
 	searched bool // it was found on PATH
 	entered  bool // by cd
+	argument bool // as in make -C PATH or --prefix=PATH
 }
 
 func reachedBy(line string, env []string) (paths []reached) {
@@ -77,8 +83,15 @@ func reachedBy(line string, env []string) (paths []reached) {
 		if !ok || len(call.Args) == 0 {
 			return true
 		}
-		words, err := expand.Fields(&expand.Config{Env: expand.ListEnviron(env...)}, call.Args[:min(2, len(call.Args))]...)
-		if err != nil || len(words) == 0 {
+		var words []string
+		for _, arg := range call.Args {
+			fields, err := expand.Fields(&expand.Config{Env: expand.ListEnviron(env...)}, arg)
+			if err != nil {
+				fields = []string{""} // only the shell can know it
+			}
+			words = append(words, fields...)
+		}
+		if len(words) == 0 {
 			return true
 		}
 		path := reached{name: words[0], entered: words[0] == "cd"}
@@ -89,6 +102,14 @@ func reachedBy(line string, env []string) (paths []reached) {
 		}
 		if filepath.IsAbs(path.name) {
 			paths = append(paths, path)
+		}
+		for _, word := range words[1:] {
+			eachPath(word, func(name string) string {
+				if filepath.IsAbs(name) {
+					paths = append(paths, reached{name: name, argument: true})
+				}
+				return name
+			})
 		}
 		return true
 	})
