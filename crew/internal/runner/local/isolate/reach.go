@@ -42,18 +42,18 @@ func (w Worktree) guard(ctx context.Context, c runner.Command, m mover) ([]strin
 		case strings.HasPrefix(venv, w.Private) || strings.HasPrefix(venv, w.Dir+"/"):
 			continue
 		case venv != "" && !path.searched && installsEditable(line):
-			return nil, runner.Leak(fmt.Sprintf("`%s` would point your Python environment at a worktree\n"+
+			return nil, runner.Leak(fmt.Sprintf("`%s` would point your Python environment at a worktree.\n"+
 				"Activate %s before you start foreman, and name the program without its path.", line, venv))
 		case c.Kind != runner.Gate:
 			continue
 		case venv != "" && importsCheckout(venv, m):
-			why = "its Python environment imports your checkout\nActivate " + venv + " before you start foreman, and name the program without its path."
+			why = "its Python environment imports your checkout.\nActivate " + venv + " before you start foreman, and name the program without its path."
 		case inCheckout && path.entered:
-			why = "it changes to " + path.name + "\nWrite that path from the repository's root."
+			why = "it changes to " + path.name + ".\nWrite that path from the repository's root."
 		case inCheckout && path.searched && !strings.HasPrefix(path.name, filepath.Dir(target)+"/"):
 			why = path.name + " is a link into it\nName the project's own script by its path from the repository's root."
 		case inCheckout && !path.searched && exists(filepath.Join(w.Dir, rel)) && venvOf(target, path.name) == "":
-			why = "it names " + path.name + "\nWrite that path from the repository's root."
+			why = "it names " + path.name + ".\nWrite that path from the repository's root."
 		default:
 			continue
 		}
