@@ -65,6 +65,13 @@ func OwnFor(c Call, now Setup, terms *ledger.Terms, checkout string, files fs.FS
 			own.Denials = append(own.Denials, d)
 		}
 	}
+	// A rule that names a file of the checkout by its full path also covers the workspace's copy.
+	for _, d := range own.Denials {
+		if rest, inside := strings.CutPrefix(d.Pattern, checkout+"/"); inside && checkout != "" && (d.Kind == ledger.DenyRead || d.Kind == ledger.DenyEdit) {
+			d.Pattern = rest
+			own.Denials = append(own.Denials, d)
+		}
+	}
 	for _, e := range now.Extras {
 		if e.Agent != c.Agent.Name || c.Agent.Custom {
 			continue

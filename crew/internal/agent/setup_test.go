@@ -31,6 +31,7 @@ func TestDenialsAreFound(t *testing.T) {
 		},
 		{"home/.claude/settings.json", `{"permissions": {"deny": ["Read(~/.ssh/**)", "Read(/x)"]}}`, "read ~/.ssh|read ~/.claude/x"},
 		{"repo/.claude/settings.json", `{"permissions": {"deny": ["Read(.env)"`, "unreadable"},
+		{"repo/.claude/settings.json", `{"permissions": {"deny": ["Edit(//**)", "Edit(/**)"]}}`, "edit /**|edit **"},
 		{"repo/.claude/settings.json", " \n", ""},
 		{"home/.codex/rules/a.rules", `# prefix_rule(pattern=["a"], decision="forbidden")
 			prefix_rule(pattern=["ls"], decision="allow")
@@ -62,6 +63,17 @@ func TestDenialsAreFound(t *testing.T) {
 		if strings.Join(got, "|") != tc.want {
 			t.Errorf("%s has %q, want %q", tc.file, got, tc.want)
 		}
+	}
+}
+
+func TestAFullPathInTheCheckoutCoversItsCopy(t *testing.T) {
+	c, checkout := newCall(t, "claude"), t.TempDir()
+	save(t, c.Dir, ".env", "")
+	save(t, c.Dir, "a/.env", "")
+	terms := &ledger.Terms{Denials: []ledger.Denial{{Kind: ledger.DenyRead, Pattern: checkout + "/.env"}}}
+	own, _ := OwnFor(c, Setup{}, terms, checkout, os.DirFS(c.Dir))
+	if !slices.Equal(own.Hidden, []string{filepath.Join(c.Dir, ".env")}) || !slices.Contains(own.Denied(ledger.DenyRead), ".env") {
+		t.Errorf("%q is hidden, and %v denied", own.Hidden, own.Denials)
 	}
 }
 

@@ -103,11 +103,13 @@ func findDenials(f *adapter.Finder, source string, s ownSettings) {
 	denyPath := func(kind ledger.DenialKind, path string) {
 		switch whole := strings.TrimSuffix(strings.TrimSuffix(path, "/**"), "/"); {
 		case strings.HasPrefix(path, "//"):
-			f.Deny(source, kind, cmp.Or(whole[1:], "/**"))
+			f.Deny(source, kind, cmp.Or(strings.TrimPrefix(whole, "/"), "/**"))
 		case strings.HasPrefix(path, "~/"):
 			f.Deny(source, kind, f.Home(whole[1:]))
 		case strings.HasPrefix(path, "/") && filepath.IsAbs(source):
 			f.Deny(source, kind, filepath.Join(filepath.Dir(source), whole))
+		case path == "/**":
+			f.Deny(source, kind, "**")
 		case strings.HasPrefix(path, "../") && f.Checkout != "":
 			f.Deny(source, kind, filepath.Join(f.Checkout, whole))
 		default:
