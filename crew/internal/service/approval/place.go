@@ -13,7 +13,8 @@ const (
 	PodTemplate Kind = "Pod template"
 )
 
-// describePlace says where the work runs and what it can reach there. It is silent about the user's own machine, unless a file names that.
+// describePlace says where the work runs and what it can reach there. It is silent about the user's
+// own machine, unless a file names that or the run would move there.
 func (s *Sheet) describePlace(c config.Config) {
 	image := Exact(c.Image)
 	if slices.Contains(s.Survey.Proposed, "image") {
@@ -38,8 +39,12 @@ func (s *Sheet) describePlace(c config.Config) {
 		}
 		s.AddFact(PodTemplate, lines...)
 	default:
-		if s.Survey.Own.Has("runner") {
+		if s.Survey.Own.Has("runner") || s.leavesImage {
 			s.AddFact(RunsIn, "worktrees on this machine")
+		}
+		if s.leavesImage {
+			s.Warnings = append(s.Warnings, "this run was approved to work in an image, and this moves work to your own machine, with your rights; "+
+				"to keep it in the image, set `runner` in the config again")
 		}
 		return
 	}

@@ -44,6 +44,7 @@ type Sheet struct {
 
 	target       string   // the branch whose tickets these are
 	changed      bool     // the terms are not those that the run goes by
+	leavesImage  bool     // the run was approved for containers or pods, and the config now means this machine
 	redAllowed   bool     // red gates were made advisory before, and will stay so
 	seatProblems []string // the problems that are only a lack of agents
 	history      History
@@ -121,7 +122,7 @@ func ForWorkflow(ctx context.Context, c *client.Client, builds bool) (*Sheet, er
 	}
 	// Even a reader runs with the config's environment, and may be a command of the repository's.
 	own := s.Survey.Own
-	s.Ask = builds || (own.Has("agents") || own.Has("env") || own.Has("notify") || own.Has("shell") || own.Has("network") || s.Survey.PlaceIsOwn()) && s.changed &&
+	s.Ask = builds || (own.Has("agents") || own.Has("env") || own.Has("notify") || own.Has("shell") || own.Has("network") || s.Survey.PlaceIsOwn() || s.leavesImage) && s.changed &&
 		(run == nil || !slices.ContainsFunc(run.Flows, func(f *ledger.Flow) bool { return Granted(f) && sameTerms(&f.Terms, s.Survey.Terms) }))
 	return s, nil
 }
@@ -144,6 +145,7 @@ func (s *Sheet) complete(ctx context.Context, c *client.Client, run *ledger.Run)
 	}
 	if run != nil && run.Open() && run.Terms != nil {
 		s.keepChoices(run.Terms)
+		s.leavesImage = run.Terms.Config.Runner.Remote() && !s.Survey.Terms.Config.Runner.Remote()
 	}
 	s.changed = run == nil || !run.Open() || !sameTerms(run.Terms, s.Survey.Terms)
 	configured := s.Survey.Terms.Config
