@@ -143,7 +143,7 @@ func (n *Notifier) takeNews(j *ledger.Journal) (l letter, err error) {
 	}
 	_ = json.Unmarshal(before, &told) // after a power cut it may be empty
 	now := time.Now()
-	waits, active := sched.Waits(l.run, world, now), sched.Active(l.run, world, now)
+	waits, active := sched.Waits(l.run, world, now), sched.Busy(l.run, world, now)
 	why := func(id string) ledger.Reason { return cmp.Or(waits[id], waits[sched.FlowKey(id)]) }
 	l.news = untold(overview.Of(l.run, active, why).News(l.run, active), told)
 	after, err := json.Marshal(told)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/base/redact"
+	"github.com/foreman/foreman/crew/internal/repo/gittest"
+	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/ledger"
 )
@@ -42,5 +44,22 @@ func TestTextIsNoMarkupOnTheDesktop(t *testing.T) {
 	got := desktopCommand("notify-send", event{Repository: "shop", ID: "T1", Title: "Add\nit", Text: `-u <b>\n`})
 	if want := []string{"--", "foreman in shop: T1 Add it", `-u &lt;b&gt;\\n`}; !slices.Equal(got[2:], want) {
 		t.Errorf("got %q, want %q", got[2:], want)
+	}
+}
+
+func TestWorkIsDoneThoughAWorkflowStillWatches(t *testing.T) {
+	repo := gittest.New(t)
+	s := &site.Site{Repo: repo.Open(), Store: ledger.NewStore(t.TempDir()), Env: repo.Env}
+	j, err := s.Store.OpenRun("main", func(*ledger.Run) (*ledger.RunOpened, []ledger.Event, error) {
+		return &ledger.RunOpened{ID: "r1", Target: "main", Baseline: repo.Head(), Branch: "foreman/r1", Checkout: repo.Dir}, []ledger.Event{
+			&ledger.FlowStarted{ID: "pr-1", Kind: "pr"}, &ledger.FlowEnded{Flow: "pr-1", Ending: ledger.Completed},
+			&ledger.FlowStarted{ID: "pr-2", Kind: "pr", Watches: true},
+		}, nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if l, err := (&Notifier{site: s}).takeNews(j); err != nil || len(l.news) != 1 || l.news[0].Occasion != overview.OnDone {
+		t.Errorf("got %+v, %v", l.news, err)
 	}
 }

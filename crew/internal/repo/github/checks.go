@@ -29,6 +29,7 @@ type Check struct {
 	State     CheckState
 	Summary   string // what it says of itself
 	job       int64  // set if it is a job of GitHub Actions, which has a log
+	suite     int64
 }
 
 // Checks returns the latest result of each of a commit's checks.
@@ -37,6 +38,9 @@ func (c *Client) Checks(ctx context.Context, commit string) ([]Check, error) {
 	defer cancel()
 	checks, err := collect(c.api.Checks.ListCheckRunsForRefIter(ctx, c.Repo.Owner, c.Repo.Name, commit,
 		&api.ListCheckRunsOptions{Filter: new("latest"), ListOptions: wholePage}), fromRun)
+	if err == nil {
+		checks, err = c.current(ctx, commit, checks)
+	}
 	if err != nil {
 		return nil, c.explain("read the checks", err)
 	}
@@ -52,11 +56,37 @@ func (c *Client) Checks(ctx context.Context, commit string) ([]Check, error) {
 	return checks, nil
 }
 
+// current drops each job that a later run of its workflow has repeated, as after an edit of the pull request.
+// GitHub's "latest" holds only within one run. The name does not show a repeat, since two workflows may share it.
+func (c *Client) current(ctx context.Context, commit string, checks []Check) ([]Check, error) {
+	follows := func(later, old Check) bool { return old.job != 0 && later.Name == old.Name && later.suite > old.suite }
+	if !slices.ContainsFunc(checks, func(old Check) bool {
+		return slices.ContainsFunc(checks, func(later Check) bool { return follows(later, old) })
+	}) {
+		return checks, nil
+	}
+	runs, err := collect(c.api.Actions.ListRepositoryWorkflowRunsIter(ctx, c.Repo.Owner, c.Repo.Name,
+		&api.ListWorkflowRunsOptions{HeadSHA: commit, ListOptions: wholePage}), func(r *api.WorkflowRun) *api.WorkflowRun { return r })
+	if err != nil && !is(c.explain("read the workflow runs", err), Forbidden, NotFound) { // a token that may not ask sees every job
+		return nil, err
+	}
+	bySuite := map[int64]*api.WorkflowRun{}
+	for _, r := range runs {
+		bySuite[r.GetCheckSuiteID()] = r
+	}
+	return slices.DeleteFunc(slices.Clone(checks), func(old Check) bool {
+		return slices.ContainsFunc(checks, func(later Check) bool {
+			a, b := bySuite[old.suite], bySuite[later.suite]
+			return follows(later, old) && a != nil && b != nil && a.GetWorkflowID() == b.GetWorkflowID() && a.GetEvent() == b.GetEvent()
+		})
+	}), nil
+}
+
 func fromRun(r *api.CheckRun) Check {
 	out := r.GetOutput()
 	c := Check{Name: r.GetName(), URL: r.GetHTMLURL(), Summary: strings.TrimSpace(out.GetTitle() + "\n" + out.GetSummary() + "\n" + out.GetText())}
 	if r.GetApp().GetSlug() == "github-actions" {
-		c.job = r.GetID()
+		c.job, c.suite = r.GetID(), r.GetCheckSuite().GetID()
 	}
 	switch conclusion := r.GetConclusion(); {
 	case r.GetStatus() != "completed":

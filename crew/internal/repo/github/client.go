@@ -85,12 +85,22 @@ func tokenVariables(env []string, root string) []string {
 	return server
 }
 
+// loginHost returns the host whose gh login may go to an API: the API's own, whatever GH_HOST says.
+func loginHost(host, root string) string {
+	u, err := url.Parse(root)
+	if err != nil || loopback(u.Hostname()) || host == u.Host || host == u.Hostname() {
+		return host
+	}
+	return strings.TrimPrefix(u.Host, "api.")
+}
+
 func findToken(ctx context.Context, env []string, host, root string) (token string, err error) {
 	names := tokenVariables(env, root)
 	for _, name := range names {
 		token = cmp.Or(token, getenv(env, name))
 	}
 	if token == "" {
+		host = loginHost(host, root)
 		token = ask(ctx, env, "gh", "auth", "token", "--hostname", host)
 	}
 	if token == "" {

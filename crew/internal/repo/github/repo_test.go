@@ -82,3 +82,21 @@ func TestAnEnterpriseServerGetsOnlyItsOwnToken(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheLoginOfTheAPIsOwnHostIsUsed(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "gh"), []byte("#!/bin/sh\necho \"$4\"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ host, root, want string }{
+		{dotCom, "https://git.example.com/api/v3/", "git.example.com"},
+		{"git.example.com", "https://api.github.com/", dotCom},
+		{"git.example.com", "https://git.example.com:8443/api/v3/", "git.example.com"},
+		{"acme.ghe.com", "https://api.acme.ghe.com/", "acme.ghe.com"},
+		{dotCom, "http://127.0.0.1:1/", dotCom},
+	} {
+		if got, err := findToken(t.Context(), []string{"PATH=" + dir}, c.host, c.root); got != c.want {
+			t.Errorf("%+v: got the login of %q, %v", c, got, err)
+		}
+	}
+}

@@ -242,6 +242,20 @@ func (s *shipment) readChecks(p *part) error {
 	return s.begin(p, f)
 }
 
+// remarkKey names a remark. GitHub numbers reviews, comments on lines and other comments apart, so an id is not enough.
+func remarkKey(r github.Remark) string {
+	switch {
+	case r.Thread != 0:
+		return fmt.Sprint("remark ", r.ID)
+	case r.State != "":
+		return fmt.Sprint("review ", r.ID)
+	}
+	return fmt.Sprint("comment ", r.ID)
+}
+
+// isReply reports whether foreman wrote a comment. A person who quotes one may copy its mark, but not to the start of a line.
+func isReply(body string) bool { return strings.Contains(body, "\n"+replyMark) }
+
 // readRemarks starts one fix for all that people with write access have asked for in reviews. The rest is only shown.
 func (s *shipment) readRemarks(p *part) error {
 	remarks, err := s.client.Remarks(s.ctx, p.Pull.Number)
@@ -251,9 +265,9 @@ func (s *shipment) readRemarks(p *part) error {
 	f, writers := &fix{Cause: reviews}, map[string]bool{}
 	earlier := map[int64]string{} // what was said in each thread before, by those who may ask for changes
 	for _, r := range remarks {
-		key := fmt.Sprintf("remark %d", r.ID)
-		answered, ours := slices.Contains(p.Handled, key), strings.Contains(r.Body, replyMark)
-		if ours || !answered && slices.Contains(p.Handled, "shown "+key) {
+		key := remarkKey(r)
+		answered := slices.Contains(p.Handled, key)
+		if isReply(r.Body) || !answered && slices.Contains(p.Handled, "shown "+key) {
 			continue
 		}
 		may, known := writers[r.Actor]
