@@ -17,9 +17,9 @@ else printf "NEEDS_CONTEXT\n${f}yaml\nquestions:\n- {question: Which colour, cho
 	c.press("Paint it\nwell", "Paint it", "▌ well")
 	c.press(esc, "no:What should the crew do?")
 	c.press("P", "Paint it", "▌ well") // esc kept the words
-	c.press("\r", "sent to the lead", "└ Which colour")
+	c.press("\r", "sent to the lead", "NEEDS_USER Which colour")
 	c.press("t", "plan-1 asks", "2  Teal")
-	c.press("2", "answered plan-1", "└ Which size")
+	c.press("2", "answered plan-1", "NEEDS_USER Which size")
 	c.press("t", "plan-1 asks", "in my own words")
 	c.press("t", "Answer plan-1")
 	c.press("Enormous\r", "answered plan-1", "COMPLETED", "1 ticket to approve")
