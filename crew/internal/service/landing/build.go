@@ -108,6 +108,14 @@ func (s *session) gate(ctx context.Context, run *ledger.Run, commit string, more
 	if err != nil {
 		return err
 	}
+	// A landing that was killed may have left this tree at the gates, under another commit.
+	for _, j := range run.Jobs {
+		if j.Kind == ledger.JobGates && j.Purpose == ledger.ForLanding && j.Result == nil {
+			if run, _, err = s.await(ctx, func(*ledger.Tx) string { return j.Name }); err != nil {
+				return err
+			}
+		}
+	}
 	if !slices.ContainsFunc(slices.Concat(run.Terms.Config.Gates, run.Terms.Config.FinalGates, more), func(command string) bool {
 		g, known := run.Gated(tree, command)
 		return !known || !g.Green() && !sched.Excused(run, g, nil)
