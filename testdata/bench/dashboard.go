@@ -9,6 +9,8 @@ import (
 // title is on the board once its tickets are.
 const title = "Refuse clashes in T"
 
+const emptyProgram = "empty program"
+
 func (r *rig) dashboard() *terminal {
 	t := r.open("foreman")
 	t.shows(title)
@@ -22,12 +24,16 @@ func (r *rig) crewView() *terminal {
 	return t
 }
 
-func watchBoard(r *rig) figure { return watch(r, r.dashboard) }
-func watchCrew(r *rig) figure  { return watch(r, r.crewView) }
-func boardKeys(r *rig) figure  { return keys(r, r.dashboard) }
-func crewKeys(r *rig) figure   { return keys(r, r.crewView) }
+func watchBoard(r *rig) []figure {
+	return watch(r, "The same with the dashboard open, 20,000 files", r.dashboard)
+}
+func watchCrew(r *rig) []figure { return watch(r, "The same in the crew view", r.crewView) }
+func boardKeys(r *rig) []figure {
+	return keys(r, "Key to screen at p95, 10 workers each writing 100 events a second", r.dashboard)
+}
+func crewKeys(r *rig) []figure { return keys(r, "The same in the crew view", r.crewView) }
 
-func watch(r *rig, open func() *terminal) figure {
+func watch(r *rig, what string, open func() *terminal) []figure {
 	r.crewOfTen(largeRepo, silent)
 	board, empty := open(), r.empty()
 	// The dashboard pictures each worktree once when it opens.
@@ -37,13 +43,10 @@ func watch(r *rig, open func() *terminal) figure {
 		return r.offspring() == before
 	})
 	percent, started := r.rest(append(r.background(workers), board.process), []process{empty.process})
-	return figure{
-		fmt.Sprintf("%.2f%%, %s", percent[0], starts(started)),
-		fmt.Sprintf("empty Bubble Tea program: %.2f%%", percent[1]), percent[0] <= 2 && !started,
-	}
+	return resting(what, percent, started, 1.5)
 }
 
-func firstFrame(r *rig) figure {
+func firstFrame(r *rig) []figure {
 	r.record().repeat(100, 5000)
 	r.run("foreman", "status")
 	first := func(program, text string) time.Duration {
@@ -54,11 +57,13 @@ func firstFrame(r *rig) figure {
 			return t.shows(text)
 		}))
 	}
-	took := first("foreman", title)
-	return figure{ms(took), "empty Bubble Tea program: " + ms(first("empty", "0 keys")), took <= 35*time.Millisecond}
+	return []figure{{
+		what: "First frame, 100 tickets", measured: ms(first("foreman", title)),
+		against: emptyProgram, baseline: ms(first("empty", "0 keys")), target: 1.4,
+	}}
 }
 
-func keys(r *rig, open func() *terminal) figure {
+func keys(r *rig, what string, open func() *terminal) []figure {
 	const presses = 200
 	r.crewOfTen(smallRepo, chatty)
 	// The pauses are uneven, so that keys do not fall in step with frames.
@@ -82,13 +87,13 @@ func keys(r *rig, open func() *terminal) figure {
 	empty := r.empty()
 	defer empty.quit()
 	base := typing(func(n int) time.Duration { return empty.press("j").shows(fmt.Sprintf("%d keys", n)) })
-	return figure{ms(p95(took)), "empty Bubble Tea program, same load: " + ms(p95(base)), p95(took) <= 25*time.Millisecond}
+	return []figure{{what: what, measured: ms(p95(took)), against: emptyProgram, baseline: ms(p95(base)), target: 1.5}}
 }
 
 // selected is what the screen shows only while the cursor is on that row.
 func selected(row int) string { return fmt.Sprintf("%d of %d", row, workers) }
 
-func bigDiff(r *rig) figure {
+func bigDiff(r *rig) []figure {
 	r.project(smallRepo, "")
 	r.finish(r.tickets(1, sprawl, false)...)
 	took := median(sample(9, func() time.Duration {
@@ -99,10 +104,10 @@ func bigDiff(r *rig) figure {
 	}))
 	branch := must(r.journal().Read()).Branch
 	base := median(sample(9, func() time.Duration { return r.run("git", "diff", "main", branch) }))
-	return figure{ms(took), "`git diff`: " + ms(base), took <= 100*time.Millisecond}
+	return []figure{{what: "Opening a 100,000-line diff", measured: ms(took), against: "`git diff`", baseline: ms(base), target: 1.6}}
 }
 
-func memory(r *rig) figure {
+func memory(r *rig) []figure {
 	r.crewOfTen(smallRepo, flood)
 	board, empty := r.dashboard(), r.empty()
 	// A supervisor gives back the shared pages that start-up touched, so it has two figures.
@@ -117,9 +122,13 @@ func memory(r *rig) figure {
 	})
 	r.release()
 	r.awaitIntegrated() // by then the scheduler has read all the output
-	dashboard, scheduler := board.peak(), background[0].peak()
-	return figure{
-		fmt.Sprintf("dashboard %.0f MB, scheduler %.0f MB, supervisor %.1f MB (%.0f MB while it starts)", dashboard, scheduler, supervisor, starting),
-		fmt.Sprintf("empty Bubble Tea program: %.1f MB", empty.peak()), dashboard <= 80 && scheduler <= 40 && supervisor <= 12,
+	base := size(empty.peak())
+	return []figure{
+		{what: "Memory with 10 workers and 500 MB of output: the dashboard", measured: size(board.peak()), against: emptyProgram, baseline: base, target: 21},
+		{what: "The scheduler", measured: size(background[0].peak()), against: emptyProgram, baseline: base, target: 11},
+		{
+			what: "Each supervisor", measured: size(supervisor), note: size(starting).String() + " while it starts",
+			against: emptyProgram, baseline: base, target: 3.2,
+		},
 	}
 }

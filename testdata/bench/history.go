@@ -23,7 +23,7 @@ var (
 const historyCrew = 8
 
 // realHistory replays a real project's commits as tickets, eight at a time, with every path shared.
-func realHistory(r *rig) figure {
+func realHistory(r *rig) []figure {
 	source := must(filepath.Abs(*historyDir))
 	check(os.MkdirAll(r.repo, 0o700))
 	r.run("git", "clone", "--quiet", "--shared", "--no-checkout", source, r.repo)
@@ -31,7 +31,7 @@ func realHistory(r *rig) figure {
 	r.env = append(r.env, partVariable+"="+string(replay))
 	commits := strings.Fields(r.git("rev-list", "--first-parent", "--reverse", fmt.Sprintf("--max-count=%d", *historyCommits+1), "HEAD"))
 	var took time.Duration
-	var groups, count, calls, unlike, trueWaves, fileWaves int
+	var count, calls, unlike, trueWaves, fileWaves int
 	for from := 0; from+1 < len(commits); from += historyCrew {
 		base, group := commits[from], commits[from+1:min(from+1+historyCrew, len(commits))]
 		r.run("git", "checkout", "--quiet", "--force", "-B", "main", base)
@@ -52,17 +52,15 @@ func realHistory(r *rig) figure {
 			calls += len(t.Attempts)
 		}
 		r.run("foreman", "close", "--yes")
-		groups, count = groups+1, count+len(asked)
+		count += len(asked)
 		trueWaves, fileWaves = trueWaves+r.trueWaves(base, group), fileWaves+len(tickets.Waves(asked))
 	}
-	ideal := time.Duration(trueWaves) * workTime
-	ratio := took.Seconds() / ideal.Seconds()
-	return figure{
-		fmt.Sprintf("%.0f s, %.2f times; %d worker calls for %d tickets; %d files differ from the history's", took.Seconds(), ratio, calls, count, unlike),
-		fmt.Sprintf("true conflicts: %.0f s, %.2f waves a group; taking turns on files: %.2f waves",
-			ideal.Seconds(), float64(trueWaves)/float64(groups), float64(fileWaves)/float64(groups)),
-		ratio <= 1.25,
-	}
+	return []figure{{
+		what: "A real history as tickets of 5 s, crew of 8, every path shared", measured: seconds(took),
+		note:     fmt.Sprintf("%d worker calls for %d tickets; %d files differ from the history's", calls, count, unlike),
+		against:  fmt.Sprintf("the %d waves that true conflicts force (taking turns on files needs %d)", trueWaves, fileWaves),
+		baseline: seconds(time.Duration(trueWaves) * workTime), target: 1.25,
+	}}
 }
 
 func (r *rig) git(args ...string) string { return string(must(r.command("git", args...).Output())) }

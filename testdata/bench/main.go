@@ -1,7 +1,7 @@
 // Bench builds foreman and prints its speed table as Markdown, each figure beside
 // its target and a baseline from the same run:
 //
-//	go run ./testdata/bench [-rows idle,status] [-binary FILE] [-history GIT_FOLDER]
+//	go run ./testdata/bench [-rows idle,status] [-binary FILE] [-beside FILE] [-history GIT_FOLDER]
 //
 // Agents are scripted, and every row has its own empty environment, PATH, home and
 // repository. It measures through /proc, so it runs on Linux only.
@@ -27,32 +27,27 @@ import (
 
 const module = "github.com/foreman/foreman"
 
-// row is one line of the table.
+// row is one scenario, which gives one or more figures.
 type row struct {
-	name, what, target string
-	measure            func(*rig) figure
-}
-
-// figure is what a row measured.
-type figure struct {
-	measured, baseline string
-	holds              bool
+	name    string
+	measure func(*rig) []figure
+	recent  bool // the first release cannot play it, so -beside passes over it
 }
 
 var rows = []row{
-	{"idle", "Idle CPU, 10 silent workers: scheduler and supervisors", "0.1% of a core, no process started", idle},
-	{"watch", "The same with the dashboard open, 20,000 files", "2%", watchBoard},
-	{"crewwatch", "The same in the crew view", "2%", watchCrew},
-	{"frame", "First frame, 100 tickets", "35 ms", firstFrame},
-	{"keys", "Key to screen at p95, 10 workers each writing 100 events a second", "25 ms", boardKeys},
-	{"crewkeys", "The same in the crew view", "25 ms", crewKeys},
-	{"diff", "Opening a 100,000-line diff", "first screen in 100 ms", bigDiff},
-	{"status", "`status --json`, 1,000 tickets and 50,000 events", "150 ms; at most 12 times that at ten times the events", status},
-	{"memory", "Memory, 10 workers and 500 MB of output", "dashboard 80 MB, scheduler 40 MB, supervisor 12 MB each", memory},
-	{"start", "Ready to agent started, warm worktree, 20,000 files", "a tenth of `git worktree add`", warmStart},
-	{"crew", "24 tickets of 5 s, crew of 8, instant checks", "1.1 times the ideal", fullCrew},
-	{"batch", "16 verified tickets waiting, all green together", "at most 3 runs of the gates", batch},
-	{"history", "A real history as tickets of 5 s, crew of 8, every path shared", "1.25 times what true conflicts allow", realHistory},
+	{name: "idle", measure: idle},
+	{name: "watch", measure: watchBoard},
+	{name: "crewwatch", measure: watchCrew, recent: true},
+	{name: "frame", measure: firstFrame},
+	{name: "keys", measure: boardKeys},
+	{name: "crewkeys", measure: crewKeys, recent: true},
+	{name: "diff", measure: bigDiff},
+	{name: "status", measure: status},
+	{name: "memory", measure: memory},
+	{name: "start", measure: warmStart},
+	{name: "crew", measure: fullCrew},
+	{name: "batch", measure: batch},
+	{name: "history", measure: realHistory, recent: true},
 }
 
 func main() {
@@ -69,6 +64,7 @@ func main() {
 	}
 	picked := flag.String("rows", strings.Join(names, ","), "the `rows` to measure")
 	binary := flag.String("binary", "", "measure this foreman `program` instead of building one")
+	beside := flag.String("beside", "", "also measure this earlier foreman `program`, row by row")
 	flag.Parse()
 	var chosen []row
 	for name := range strings.SplitSeq(*picked, ",") {
@@ -85,13 +81,13 @@ func main() {
 	if runtime.GOOS != "linux" {
 		log.Fatal("the benchmark reads /proc, so it needs Linux")
 	}
-	if err := run(chosen, *binary); err != nil {
+	if err := run(chosen, *binary, *beside); err != nil {
 		log.Fatal(err)
 	}
 }
 
 // run prints the table. A missed target is a result; only a row that cannot be measured is an error.
-func run(chosen []row, binary string) (err error) {
+func run(chosen []row, binary, beside string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	dir, err := os.MkdirTemp("", "foreman-bench-")
@@ -102,23 +98,46 @@ func run(chosen []row, binary string) (err error) {
 	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return err
 	}
-	bin := filepath.Join(dir, "bin")
+	bin, earlierBin := filepath.Join(dir, "bin"), filepath.Join(dir, "old")
 	if err := install(ctx, bin, binary); err != nil {
 		return err
 	}
-	fmt.Printf("%s\n\n| What | Measured | Target | Holds | Baseline |\n|---|---|---|---|---|\n", machine())
-	for _, r := range chosen {
+	head := heading
+	if beside != "" {
+		if err := install(ctx, earlierBin, beside); err != nil {
+			return err
+		}
+		head += " Earlier build |"
+	}
+	fmt.Printf("%s\n\n%s\n%s|\n", machine(), head, strings.Repeat("|---", strings.Count(head, "|")-1))
+	play := func(r row, bin string) []figure {
 		began := time.Now()
-		f, failure := measure(ctx, bin, filepath.Join(dir, r.name), r.measure)
+		figures, failure := measure(ctx, bin, filepath.Join(dir, r.name), r.measure)
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s was not measured: %w", r.name, failure))
+		}
+		log.Printf("%s took %.0f s", r.name, time.Since(began).Seconds())
+		return figures
+	}
+	for _, r := range chosen {
+		figures := play(r, bin)
+		var earlier []figure
+		if beside != "" && !r.recent {
+			earlier = play(r, earlierBin)
+		}
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
-		holds := map[bool]string{true: "yes", false: "**no**"}[f.holds]
-		if failure != nil {
-			f.measured, holds, err = "not measured", "", errors.Join(err, fmt.Errorf("%s: %w", r.name, failure))
+		for i, f := range figures {
+			switch {
+			case earlier != nil:
+				fmt.Printf("%s %s (%.3g) |\n", f.cells(), earlier[i].measured, earlier[i].ratio())
+			case beside != "":
+				fmt.Println(f.cells(), "|")
+			default:
+				fmt.Println(f.cells())
+			}
 		}
-		fmt.Printf("| %s | %s | %s | %s | %s |\n", r.what, f.measured, r.target, holds, f.baseline)
-		log.Printf("%s took %.0f s", r.name, time.Since(began).Seconds())
 	}
 	return err
 }

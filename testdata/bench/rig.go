@@ -43,7 +43,7 @@ func must[T any](v T, err error) T {
 }
 
 // measure runs a row, then ends its processes and deletes its files.
-func measure(ctx context.Context, bin, dir string, row func(*rig) figure) (f figure, err error) {
+func measure(ctx context.Context, bin, dir string, row func(*rig) []figure) (f []figure, err error) {
 	r := &rig{ctx: ctx, bin: bin, dir: dir, repo: filepath.Join(dir, "repo"), env: []string{
 		"PATH=" + bin, "HOME=" + dir, "TMPDIR=" + dir, "TERM=xterm-256color", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 	}}
@@ -199,8 +199,6 @@ func sample(n int, once func() time.Duration) []time.Duration {
 func median(sorted []time.Duration) time.Duration { return sorted[len(sorted)/2] }
 
 func p95(sorted []time.Duration) time.Duration { return sorted[(len(sorted)*95+99)/100-1] }
-
-func ms(d time.Duration) string { return fmt.Sprintf("%.0f ms", d.Seconds()*1000) }
 
 func prose(lines int) string {
 	return strings.Repeat("The booking store refuses a \"clash\" when two stays overlap — see store/overlap.go.\n", lines)

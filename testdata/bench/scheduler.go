@@ -39,24 +39,26 @@ func (r *rig) rest(groups ...[]process) (percent []float64, started bool) {
 	return percent, r.offspring() != before
 }
 
-func starts(started bool) string {
+// resting returns the figure of what rest saw of foreman and of the empty program.
+func resting(what string, percent []float64, started bool, target float64) []figure {
+	note := "no process started"
 	if started {
-		return "processes started"
+		note = "processes started"
 	}
-	return "no process started"
+	return []figure{{
+		what: what, measured: ofCore(percent[0]), note: note, spoiled: started,
+		against: emptyProgram, baseline: ofCore(percent[1]), target: target,
+	}}
 }
 
-func idle(r *rig) figure {
+func idle(r *rig) []figure {
 	r.crewOfTen(smallRepo, silent)
 	empty := r.empty()
 	percent, started := r.rest(r.background(workers), []process{empty.process})
-	return figure{
-		fmt.Sprintf("%.3f%%, %s", percent[0], starts(started)),
-		fmt.Sprintf("empty Bubble Tea program: %.2f%%", percent[1]), percent[0] <= 0.1 && !started,
-	}
+	return resting("Idle CPU, 10 silent workers: scheduler and supervisors", percent, started, 0.05)
 }
 
-func warmStart(r *rig) figure {
+func warmStart(r *rig) []figure {
 	const cold, warm = 2, 7 // git rereads the files of a new worktree once, so the second start is not warm yet
 	r.project(largeRepo, "")
 	r.finish(r.tickets(cold+warm, quick, true)...)
@@ -80,21 +82,20 @@ func warmStart(r *rig) figure {
 		return r.run("git", "-C", plain, "checkout", "--quiet", "--force", "--detach", fmt.Sprintf("%s~%d", branch, back)) +
 			r.run("git", "-C", plain, "clean", "-ffdxq")
 	}))
-	share := func(d time.Duration) string { return fmt.Sprintf("%s, 1/%.0f", ms(d), add.Seconds()/d.Seconds()) }
-	return figure{
-		share(median(waits)), fmt.Sprintf("`git worktree add`: %s; plain checkout and clean: %s", ms(add), share(reuse)), median(waits) <= add/10,
-	}
+	return []figure{{
+		what: "Ready to agent started, warm worktree, 20,000 files", measured: ms(median(waits)), note: "a plain checkout and clean takes " + ms(reuse).String(),
+		against: "`git worktree add`", baseline: ms(add), target: 0.1,
+	}}
 }
 
-func fullCrew(r *rig) figure {
+func fullCrew(r *rig) []figure {
 	const count, crew = 24, 8
 	r.project(smallRepo, fmt.Sprintf("crew: %d\n", crew))
 	took, ideal := r.finish(r.tickets(count, steady, false)...), count/crew*workTime
-	ratio := took.Seconds() / ideal.Seconds()
-	return figure{fmt.Sprintf("%.2f s, %.3f times", took.Seconds(), ratio), fmt.Sprintf("the ideal: %.0f s", ideal.Seconds()), ratio <= 1.1}
+	return []figure{{what: "24 tickets of 5 s, crew of 8, instant checks", measured: seconds(took), against: "the ideal", baseline: seconds(ideal), target: 1.1}}
 }
 
-func batch(r *rig) figure {
+func batch(r *rig) []figure {
 	const count = 16
 	r.project(smallRepo, fmt.Sprintf("crew: %d\nfinal_gates: ['echo run >>\"$HOME/gated\"; sleep 1']\n", count))
 	r.begin(r.tickets(count, together, false)...)
@@ -102,5 +103,8 @@ func batch(r *rig) figure {
 	r.release()
 	r.awaitIntegrated()
 	runs := strings.Count(string(must(os.ReadFile(filepath.Join(r.dir, "gated")))), "\n")
-	return figure{fmt.Sprintf("%d runs", runs), fmt.Sprintf("one at a time: %d runs", count), runs <= 3}
+	return []figure{{
+		what: "Runs of the gates for 16 verified tickets, all green together", measured: amount{float64(runs), "%.0f"},
+		against: "one at a time", baseline: amount{count, "%.0f"}, target: 0.2,
+	}}
 }

@@ -84,11 +84,10 @@ func (h history) repeat(tickets, events int) {
 	check(os.WriteFile(h.path, out.Bytes(), 0o600))
 }
 
-func status(r *rig) figure {
+func status(r *rig) []figure {
 	const tickets, events = 1000, 50_000
 	h := r.record()
 	var took, read []time.Duration
-	var size []int64
 	for _, scale := range []int{1, 10} {
 		h.repeat(tickets, scale*events)
 		// The first call also brings ledger.md up to date, as the scheduler would have.
@@ -103,12 +102,9 @@ func status(r *rig) figure {
 		}
 		took = append(took, median(sample(9, func() time.Duration { return r.run("foreman", "status", "--json") })))
 		read = append(read, median(sample(9, func() time.Duration { return r.run("cat", h.path) })))
-		size = append(size, must(os.Stat(h.path)).Size()/1e6)
 	}
-	growth := took[1].Seconds() / took[0].Seconds()
-	return figure{
-		fmt.Sprintf("%s; %s, %.1f times that", ms(took[0]), ms(took[1]), growth),
-		fmt.Sprintf("`cat` of the journal: %s for %d MB; %s for %d MB", ms(read[0]), size[0], ms(read[1]), size[1]),
-		took[0] <= 150*time.Millisecond && growth <= 12,
+	return []figure{
+		{what: "`status --json`, 1,000 tickets and 50,000 events", measured: ms(took[0]), against: "`cat` of the journal", baseline: ms(read[0]), target: 38},
+		{what: "The same with ten times the events", measured: ms(took[1]), against: "the line above", baseline: ms(took[0]), target: 12},
 	}
 }
