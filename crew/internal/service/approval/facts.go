@@ -86,11 +86,7 @@ func (s *Sheet) Describe(repo *ledger.Repo, dirty []string) {
 	if len(c.Roles.Lead) > 0 { // an MCP client may have chosen it
 		s.AddFact(Lead, SeatList(c.Roles.Lead))
 	}
-	var env []string
-	for _, v := range c.Env {
-		env = append(env, Exact(v.Name+"="+v.Value))
-	}
-	s.AddFact(Environment, env...)
+	s.describeVariables(c)
 	if c.Notify != "" {
 		s.AddFact(Notify, Exact(c.Notify))
 	}

@@ -38,6 +38,10 @@ func (s *Sheet) describePlace(c config.Config) {
 			}
 		}
 		s.AddFact(PodTemplate, lines...)
+		if len(lines) > 0 && holdsKey(s.Survey.Terms.Pod) {
+			s.Warnings = append(s.Warnings, "the pod template seems to hold a key, and approving it writes that to the journal and to each pod's spec; "+
+				"put it in the Secret that kubernetes.secret names")
+		}
 	default:
 		if s.Survey.Own.Has("runner") || s.leavesImage {
 			s.AddFact(RunsIn, "worktrees on this machine")
