@@ -219,7 +219,7 @@ func TestPodmanPauseAndCancel(t *testing.T) {
 	r.holds("the volumes after clean", r.Sh(r.repo, "podman volume ls -q"), "!"+label)
 }
 
-// A container that was stopped, as at a reboot, still has the work. And the user can take it over there.
+// A container that was stopped, as at a reboot, still has the work, and counts against nothing. And the user can take it over there.
 func TestPodmanRestartAndTakeover(t *testing.T) {
 	t.Parallel()
 	r := scripted(t, "container", "")
@@ -236,6 +236,7 @@ func TestPodmanRestartAndTakeover(t *testing.T) {
 		t.Fatalf("%v\n%s", err, said)
 	}
 	r.holds("the work", r.delivers(3), "]\ncall in", "]\nby hand with open-sesame in /foreman/")
+	r.holds("the journal", r.journal(), "its container was restarted", `!"counted":true`)
 }
 
 func TestPodmanBadImage(t *testing.T) {

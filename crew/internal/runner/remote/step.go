@@ -251,7 +251,7 @@ func readExit(begun started, said string) runner.Exit {
 	case exit.End == runner.NotStarted:
 		exit.Detail = fmt.Sprintf("%q is not in the image, or not on its PATH", begun.Program)
 	case unknown != nil:
-		exit.End, exit.Detail = runner.Lost, "its supervisor was killed, or its container was restarted"
+		exit.End, exit.Detail = runner.Lost, "its container was restarted, or its supervisor was killed"
 	default:
 		exit.End, exit.Code = runner.Exited, code
 	}
