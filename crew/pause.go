@@ -57,7 +57,7 @@ type Resume struct {
 	Restore  bool          // put such a branch back
 }
 
-// Resume lifts a pause, restarts the tickets that an account or an installation stopped,
+// Resume lifts a pause, restarts the tickets and workflows that an account or an installation stopped,
 // gates a failed baseline again, and revives a dead scheduler.
 func (c *Crew) Resume(ctx context.Context, how Resume) error {
 	j, run, err := c.current()

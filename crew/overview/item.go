@@ -73,6 +73,9 @@ func workflowItem(run *ledger.Run, f *ledger.Flow, why ledger.Reason) Item {
 	case f.Asking() != nil:
 		it.State, it.Phase, it.Need = "asking", Stopped, NeedsUser
 		it.Next = []ledger.Action{{Kind: ledger.ActionAnswer, Target: f.ID}}
+		if sched.AwaitsResume(f) {
+			it.Next = append(it.Next, ledger.Action{Kind: ledger.ActionResume})
+		}
 		if !approval.Granted(f) {
 			it.Need = NeedsApproval
 		}

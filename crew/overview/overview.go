@@ -150,6 +150,7 @@ func Count(run *ledger.Run) (n Counts) {
 	}
 	for _, f := range run.Flows {
 		count(&n.Asking, f.Asking() != nil)
+		count(&n.Resumable, sched.AwaitsResume(f))
 	}
 	for _, j := range run.Jobs {
 		count(&n.Jobs, j.Running())

@@ -177,7 +177,8 @@ func (a *app) resumeCommand() *cobra.Command {
 		}
 		return a.done("Resumed. Watch with foreman, or wait with foreman run.")
 	})
-	cmd.Long = "Continue the agents' conversations, gate a failed baseline again, and revive a dead scheduler."
+	cmd.Long = "Continue the agents' conversations, restart the tickets and workflows that an account stopped,\n" +
+		"gate a failed baseline again, and revive a dead scheduler."
 	cmd.Flags().BoolVar(&how.AllowRed, "allow-red", false, "go on though gates are red on the baseline; those become advisory")
 	cmd.Flags().Float64Var(&how.Budget.USD, "budget-usd", 0, "set the run's budget in dollars")
 	cmd.Flags().Int64Var(&how.Budget.Tokens, "budget-tokens", 0, "set the run's budget in tokens")

@@ -172,8 +172,19 @@ func StoppedByAgent(t *ledger.Ticket) bool {
 	return t.State == ledger.NeedsUser && t.Reason.Code.Unavailable()
 }
 
-// restartStoppedByAgents retries every such ticket.
+// Underway reports whether a ticket is moving, or will be again after a resume. A workflow waits for such a ticket.
+func Underway(t *ledger.Ticket) bool { return t.State.Moving() || StoppedByAgent(t) }
+
+// AwaitsResume reports whether a workflow has asked a question that a resume answers.
+func AwaitsResume(f *ledger.Flow) bool { return f.Asking() != nil && f.Asking().Resume != "" }
+
+// restartStoppedByAgents retries every ticket and workflow that an account, an installation or a provider has stopped.
 func restartStoppedByAgents(tx *ledger.Tx) {
+	for _, f := range tx.Run.Flows {
+		if AwaitsResume(f) {
+			tx.Add(&ledger.FlowAnswered{Flow: f.ID, Answer: f.Asking().Resume})
+		}
+	}
 	for _, t := range tx.Run.Tickets {
 		if StoppedByAgent(t) {
 			_ = Retry(tx, t.ID, RetryMode{}) // one that cannot be retried now stays as it is, and says why

@@ -12,7 +12,7 @@ func Pause(tx *ledger.Tx) {
 	Hold(tx, ledger.NewReason(ledger.Paused, "the run is paused", ledger.Action{Kind: ledger.ActionResume, Goal: "go on"}))
 }
 
-// Resume lifts a hold, restarts the tickets that an agent's fault stopped, and gives a baseline that failed another go, unless its red gates are to be allowed.
+// Resume lifts a hold, restarts the tickets and workflows that an agent's fault stopped, and gives a baseline that failed another go, unless its red gates are to be allowed.
 func Resume(tx *ledger.Tx, allowRed bool) {
 	r := tx.Run
 	if !r.Open() {

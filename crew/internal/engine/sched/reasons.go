@@ -76,6 +76,14 @@ func Unavailable(seat tickets.Seat, res *ledger.Result) ledger.Reason {
 	return reason(why.Code, "%s; %s", why.Text, cure(res.Fault))
 }
 
+// Resumable is Unavailable for a call that a resume makes again.
+func Resumable(seat tickets.Seat, res *ledger.Result) ledger.Reason {
+	if res.Fault == ledger.Misconfigured {
+		return advise(Unavailable(seat, res), ledger.Action{Kind: ledger.ActionResume, Then: true})
+	}
+	return advise(unavailable(seat, res), ledger.Action{Kind: ledger.ActionResume, First: cure(res.Fault)})
+}
+
 // troubles says what is wrong with an agent that is unavailable.
 var troubles = map[ledger.Code]string{
 	ledger.UsageLimit:     "is at a usage limit",

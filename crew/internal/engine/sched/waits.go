@@ -41,6 +41,13 @@ func Waits(r *ledger.Run, w World, now time.Time) map[string]ledger.Reason {
 	if !r.Open() {
 		return waits
 	}
+	for _, t := range r.Tickets {
+		if StoppedByAgent(t) && t.Flow != "" {
+			if f := r.Flow(t.Flow); f != nil && f.End == nil {
+				say(FlowKey(f.ID), ledger.NewReason(t.Reason.Code, t.ID+" has stopped: "+t.Reason.Cause(), t.Reason.Next()...))
+			}
+		}
+	}
 	for _, ch := range c.choices() {
 		say(ch.ticket.ID, ch.wait)
 	}

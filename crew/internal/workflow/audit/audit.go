@@ -163,10 +163,7 @@ func investigate(f *flow.Flow, in Input, commit string) (answer, tickets.Seat, e
 			return answer{}, last.Seat, err
 		}
 		call.Prompt = words
-		if last, err = f.Call(flow.Request{Name: fmt.Sprintf("audit-%d", n), Commit: commit, Call: call}); err == nil {
-			err = last.Err()
-		}
-		if err != nil {
+		if last, err = f.Insist(flow.Request{Name: fmt.Sprintf("audit-%d", n), Commit: commit, Call: call}); err != nil {
 			return answer{}, last.Seat, err
 		}
 		if status := verify.Status(last.Word); status == verify.NeedsContext || status == verify.Blocked {

@@ -29,13 +29,10 @@ func secondReading(f *flow.Flow, in Input, commit string, n int, first flow.Answ
 	if err = cmp.Or(err, f.Stage("the citations hold; a second reader judges the findings")); err != nil {
 		return nil, err
 	}
-	second, err := f.Call(flow.Request{Name: fmt.Sprintf("second-%d", n), Commit: commit, Call: ledger.Call{
+	second, err := f.Insist(flow.Request{Name: fmt.Sprintf("second-%d", n), Commit: commit, Call: ledger.Call{
 		Role: tickets.RoleVerifier, Seats: seats, Prompt: words, Words: []string{string(verify.Pass), string(verify.PassWithNotes), string(verify.Fail)},
 	}})
 	if err != nil {
-		return nil, err
-	}
-	if err := second.Err(); err != nil {
 		return nil, err
 	}
 	review, err := verify.ParseReview(second.Reply, false)

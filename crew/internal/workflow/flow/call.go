@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/foreman/foreman/crew/internal/engine/sched"
@@ -56,6 +57,32 @@ func (f *Flow) Call(r Request) (Answer, error) {
 		return Answer{}, err
 	}
 	return answers[0], nil
+}
+
+// The choices of a question about a call that failed.
+const (
+	TryAgain = "try again"
+	GiveUp   = "stop"
+)
+
+// Mendable reports whether the call failed for something that the user can mend before a resume, such as a login.
+// A wrong model is not: a workflow keeps the seats that it was started with.
+func (a Answer) Mendable() bool { return a.Fault.Unavailable() && a.Fault != ledger.BadModel }
+
+// Insist is Call for an answer that the workflow cannot do without. After a fault that
+// is Mendable, it waits for the user and calls again. Any other fault is its error.
+func (f *Flow) Insist(r Request) (Answer, error) {
+	for n, name := 2, r.Name; ; n++ {
+		a, err := f.Call(r)
+		if err != nil || !a.Mendable() {
+			return a, cmp.Or(err, a.Err())
+		}
+		choice, err := f.Ask(ledger.Question{Key: r.Name, Text: sched.Resumable(a.Seat, a.Result).Text, Choices: []string{TryAgain, GiveUp}, Resume: TryAgain})
+		if err != nil || choice == GiveUp {
+			return a, cmp.Or(err, a.Err())
+		}
+		r.Name = fmt.Sprintf("%s-try-%d", name, n)
+	}
 }
 
 // CallAll makes calls in parallel, and returns their answers in order once all have ended.

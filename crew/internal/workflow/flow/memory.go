@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/ledger"
 )
 
@@ -112,9 +113,9 @@ func (f *Flow) Sleep(key string, d time.Duration) error {
 	}
 }
 
-// AwaitTicket returns a ticket once it has stopped moving, or was never approved.
+// AwaitTicket returns a ticket once it is no longer under way, or was never approved.
 func (f *Flow) AwaitTicket(id string) (*ledger.Ticket, error) {
-	run, err := f.Await(func(r *ledger.Run) bool { return r.Ticket(id) == nil || !r.Ticket(id).State.Moving() })
+	run, err := f.Await(func(r *ledger.Run) bool { return r.Ticket(id) == nil || !sched.Underway(r.Ticket(id)) })
 	if err != nil {
 		return nil, err
 	}

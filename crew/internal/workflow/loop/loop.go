@@ -98,7 +98,7 @@ func (in Input) mirror(f *flow.Flow, id string) (*ledger.Ticket, error) {
 				return sched.Cancel(tx, id)
 			}), fmt.Errorf("artifacts_dir: %w", err))
 		}
-		if !t.State.Moving() && len(sched.OpenJobs(t)) == 0 {
+		if !sched.Underway(t) && len(sched.OpenJobs(t)) == 0 {
 			return t, nil
 		}
 		if seq = run.Seq; len(all) > 0 {

@@ -148,14 +148,11 @@ func (p *planner) callLead() (flow.Answer, error) {
 	if err = cmp.Or(err, p.f.Stage(stage)); err != nil {
 		return flow.Answer{}, err
 	}
-	answer, err := p.f.Call(flow.Request{Name: fmt.Sprintf("lead-%d", p.calls), Commit: p.Commit, Call: ledger.Call{
+	answer, err := p.f.Insist(flow.Request{Name: fmt.Sprintf("lead-%d", p.calls), Commit: p.Commit, Call: ledger.Call{
 		Role: tickets.RoleLead, Session: p.Session, Prompt: words, Words: Statuses(), Attach: p.Files,
 	}})
-	if err != nil {
-		return answer, err
-	}
 	p.Session = answer.Session
-	return answer, answer.Err()
+	return answer, err
 }
 
 // relay puts the lead's questions to the user, one at a time.

@@ -123,13 +123,10 @@ func (p *planner) askAuthor(v *version) (bool, error) {
 	if err = cmp.Or(err, p.f.Stage(fmt.Sprintf("round %d: the spec's author reads the tickets", p.rounds))); err != nil {
 		return false, err
 	}
-	answer, err := p.f.Call(flow.Request{Name: fmt.Sprintf("author-%d", p.rounds), Commit: p.Commit, Call: ledger.Call{
+	answer, err := p.f.Insist(flow.Request{Name: fmt.Sprintf("author-%d", p.rounds), Commit: p.Commit, Call: ledger.Call{
 		Role: tickets.RoleAuthor, Seats: seats, Session: p.Spec.Session, Prompt: words, Words: []string{Ship, Revise},
 	}})
 	if err != nil {
-		return false, err
-	}
-	if err := answer.Err(); err != nil {
 		return false, err
 	}
 	p.Spec.Session = answer.Session

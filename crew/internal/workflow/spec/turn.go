@@ -25,9 +25,9 @@ const (
 )
 
 const (
-	tryAgain = "try again"
+	tryAgain = flow.TryAgain
 	skip     = "go on without"
-	stop     = "stop"
+	stop     = flow.GiveUp
 )
 
 // turn is one participant's call. Its name and conversation are filled in when it is made.
@@ -92,7 +92,8 @@ func (d *desk) insist(key string, turns ...turn) ([]flow.Answer, error) {
 			forgiven = true
 		default:
 			var skipped bool
-			if skipped, err = d.appeal(at, why, quorum, advisory); skipped {
+			mendable := slices.ContainsFunc(got, flow.Answer.Mendable)
+			if skipped, err = d.appeal(at, why, quorum, advisory, mendable); skipped {
 				return answers, nil
 			}
 			empties, forgiven = 0, false
@@ -104,7 +105,7 @@ func (d *desk) insist(key string, turns ...turn) ([]flow.Answer, error) {
 }
 
 // appeal asks the user whether to try failed turns again or, if they only advise, to skip them. Otherwise it ends the workflow.
-func (d *desk) appeal(key string, why []string, quorum, advisory bool) (skipped bool, err error) {
+func (d *desk) appeal(key string, why []string, quorum, advisory, mendable bool) (skipped bool, err error) {
 	what := "A turn has no usable answer, and so counts as no round:\n"
 	if quorum {
 		what = fmt.Sprintf("The panel's outcome is %s: all %d members must answer.\n", quorumLost, len(d.Panel))
@@ -112,6 +113,9 @@ func (d *desk) appeal(key string, why []string, quorum, advisory bool) (skipped 
 	q := ledger.Question{Key: key, Choices: []string{tryAgain, stop}}
 	if advisory {
 		what, q.Choices, q.Yes = "An expert has no usable answer. Experts only advise, so the spec can do without:\n", []string{tryAgain, stop, skip}, skip
+	}
+	if mendable {
+		q.Resume = tryAgain
 	}
 	q.Text = what + text.Plain(plan.Bullets(why))
 	answer, err := d.f.Ask(q)
