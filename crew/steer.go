@@ -87,7 +87,7 @@ func (c *Crew) Cancel(ctx context.Context, id string) error {
 		if tx.Run.Ticket(id) != nil || tx.Run.Flow(id) == nil {
 			return sched.Cancel(tx, id)
 		}
-		sched.EndFlow(tx, &ledger.FlowEnded{Flow: id, Ending: ledger.StoppedShort, Summary: "you cancelled it"})
+		sched.EndFlow(tx, &ledger.FlowEnded{Flow: id, Ending: ledger.StoppedShort, Summary: "you cancelled it", Obstacle: ledger.Reason{Code: ledger.UserCancelled}})
 		return nil
 	})
 }

@@ -113,6 +113,9 @@ type FlowEnded struct {
 	Ending  Ending          `json:"ending"`
 	Summary string          `json:"summary"`          // for people
 	Output  json.RawMessage `json:"output,omitempty"` // its type belongs to the kind
+
+	// Obstacle is set if something kept it from its result. A review that finds faults stops short, and has none.
+	Obstacle Reason `json:"obstacle,omitzero"`
 }
 
 func (e *FlowStarted) apply(r *Run) error {

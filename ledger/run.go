@@ -86,7 +86,8 @@ func (t *Terms) Agent(name string) (Agent, bool) {
 type Decision struct {
 	At    time.Time
 	Text  string
-	Alarm bool // the user must not miss it
+	Alarm bool   // the user must not miss it
+	Flow  string // the workflow that noted it, if one did
 }
 
 // Updated returns when the last line of the journal was written.

@@ -143,10 +143,11 @@ func (e *RunAdvanced) apply(r *Run) error {
 type RunNoted struct {
 	Text  string `json:"text"`
 	Alarm bool   `json:"alarm,omitempty"`
+	Flow  string `json:"flow,omitempty"` // the workflow that notes it, if one does
 }
 
 func (e *RunNoted) apply(r *Run) error {
-	r.Decisions = append(r.Decisions, Decision{At: r.updated, Text: e.Text, Alarm: e.Alarm})
+	r.Decisions = append(r.Decisions, Decision{At: r.updated, Text: e.Text, Alarm: e.Alarm, Flow: e.Flow})
 	return nil
 }
 

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,7 +28,9 @@ func ci(s *githubserver.Server, commit string) []githubserver.Check {
 // cmdHub is what people do on GitHub:
 //
 //	hub review N LOGIN PATH TEXT   comments on a line; only "maintainer" has write access
-//	hub squash N, hub merge N      merges
+//	hub merge|squash|rebase N      merges
+//	hub forbid PATH                answers 403 to every request whose path ends so
+//	hub looks N                    waits until #1 has been read N more times
 //	hub list                       prints each pull request's branches, state and replies
 //	hub await REGEXP               waits until that list matches
 func cmdHub(ts *testscript.TestScript, _ bool, args []string) {
@@ -41,24 +45,37 @@ func cmdHub(ts *testscript.TestScript, _ bool, args []string) {
 		}
 		return out
 	}
+	await := func(done func() bool) {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+		defer cancel()
+		for !done() {
+			select {
+			case <-ctx.Done():
+				_ = ts.Exec("foreman", "status", "--json") // for the log
+				ts.Fatalf("it did not happen, and GitHub has:\n%s", list())
+			case <-time.After(150 * time.Millisecond):
+			}
+		}
+	}
 	switch number, _ := strconv.Atoi(args[min(1, len(args)-1)]); args[0] {
 	case "review":
 		s.AllowWrite("maintainer")
 		s.Review(number, githubserver.Review{Actor: args[2], Inline: []githubserver.Inline{{Path: args[3], Line: 1, Body: args[4]}}})
 	case "squash", "merge":
 		s.Merge(number, args[0] == "squash")
+	case "rebase":
+		s.Rebase(number)
+	case "forbid":
+		s.Fail(githubserver.Fault{Path: args[1], Times: -1, Status: http.StatusForbidden})
+	case "looks":
+		looks := func() int {
+			return len(slices.DeleteFunc(s.Requests(), func(r githubserver.Request) bool { return !strings.HasSuffix(r.Path, "/pulls/1") }))
+		}
+		before := looks()
+		await(func() bool { return looks() >= before+number })
 	case "await":
 		want := regexp.MustCompile("(?m)" + args[1])
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-		defer cancel()
-		for !want.MatchString(list()) {
-			select {
-			case <-ctx.Done():
-				_ = ts.Exec("foreman", "status", "--json") // for the log
-				ts.Fatalf("no match in:\n%s", list())
-			case <-time.After(150 * time.Millisecond):
-			}
-		}
+		await(func() bool { return want.MatchString(list()) })
 		fallthrough
 	default:
 		fmt.Fprint(ts.Stdout(), list())

@@ -43,6 +43,11 @@ func (o Overview) News(run *ledger.Run, active bool) (all []News) {
 			all = append(all, n)
 		}
 	}
+	for i, d := range run.Decisions {
+		if f := run.Flow(d.Flow); d.Alarm && f != nil && f.End == nil {
+			all = append(all, News{Key: fmt.Sprint("alarm ", i), Occasion: OnNeedsUser, ID: f.ID, Title: f.Title, Text: d.Text, Next: show(f.ID)})
+		}
+	}
 	if n, ok := o.ending(run); ok && !active {
 		all = append(all, n)
 	}
@@ -51,6 +56,8 @@ func (o Overview) News(run *ledger.Run, active bool) (all []News) {
 	return all
 }
 
+func show(id string) []ledger.Action { return []ledger.Action{{Kind: ledger.ActionShow, Target: id}} }
+
 func (it Item) news() (n News, ok bool) {
 	n = News{Occasion: OnNeedsUser, ID: it.ID, Title: it.Title, Text: it.Why.Cause(), Next: it.Next}
 	switch t := it.Ticket; {
@@ -58,7 +65,10 @@ func (it Item) news() (n News, ok bool) {
 		n.Key, n.Text = fmt.Sprint("question ", it.ID, " ", len(it.Flow.Questions)), it.Flow.Asking().Text
 	case t == nil && it.Flow.End != nil && it.Flow.End.Ending == ledger.Errored:
 		n.Key, n.Occasion, n.Text = "failure "+it.ID, OnFailed, it.Flow.End.Summary
-		n.Next = []ledger.Action{{Kind: ledger.ActionShow, Target: it.ID}}
+		n.Next = show(it.ID)
+	case t == nil && it.Flow.End != nil && it.Flow.End.Obstacle.Code != "" && it.Flow.End.Obstacle.Code != ledger.UserCancelled:
+		why := it.Flow.End.Obstacle
+		n.Key, n.Text, n.Next = "failure "+it.ID, why.Cause(), append(show(it.ID), why.Next()...)
 	case t == nil:
 	case it.Phase == Stopped && it.Why.Code != ledger.Paused:
 		n.Key = fmt.Sprint("stop ", t.ID, " ", t.Since.UnixNano())
@@ -78,7 +88,7 @@ func (o Overview) ending(run *ledger.Run) (n News, ok bool) {
 		attempts += len(t.Attempts)
 	}
 	for _, f := range run.Flows {
-		if f.End != nil && f.End.Ending != ledger.Errored {
+		if f.End != nil && f.End.Ending != ledger.Errored && f.End.Obstacle.Code == "" {
 			ended = append(ended, f)
 		}
 	}
@@ -96,7 +106,7 @@ func (o Overview) ending(run *ledger.Run) (n News, ok bool) {
 	case len(ended) > 0 && o.Counts.Tickets == 0:
 		last := ended[len(ended)-1]
 		n.ID, n.Title, n.Text = last.ID, last.Title, cmp.Or(last.End.Summary, string(last.End.Ending))
-		n.Next = []ledger.Action{{Kind: ledger.ActionShow, Target: last.ID}}
+		n.Next = show(last.ID)
 	}
 	return n, n.Text != ""
 }

@@ -37,6 +37,34 @@ func TestNews(t *testing.T) {
 	}
 }
 
+func TestAWorkflowsAlarmsAndObstaclesAreNews(t *testing.T) {
+	stopped := func(code ledger.Code) ledger.Event {
+		return &ledger.FlowEnded{Flow: "pr-2", Ending: ledger.StoppedShort, Obstacle: ledger.Reason{Code: code, Text: "why"}}
+	}
+	for name, c := range map[string]struct {
+		event ledger.Event
+		want  string
+	}{
+		"alarm":     {&ledger.RunNoted{Flow: "pr-2", Text: "why", Alarm: true}, "needs_user pr-2 why"},
+		"note":      {&ledger.RunNoted{Flow: "pr-2", Text: "why"}, ""},
+		"timeout":   {stopped("timeout"), "needs_user pr-2 why"},
+		"cancelled": {stopped(ledger.UserCancelled), ""},
+	} {
+		events := append(deliver("c", verify.Pass), &ledger.FlowStarted{ID: "pr-2", Kind: "pr", Watches: true})
+		before, after := describe(t, false, events...), describe(t, false, append(events, c.event)...)
+		told := before.News(before.Items[0].run, false)[0].Key
+		var got []string
+		for _, n := range after.News(after.Items[0].run, false) {
+			if n.Key != told {
+				got = append(got, string(n.Occasion)+" "+n.ID+" "+n.Text)
+			}
+		}
+		if strings.Join(got, ", ") != c.want {
+			t.Errorf("%s: %q, want %q", name, got, c.want)
+		}
+	}
+}
+
 func TestALongWaitIsTheSameNewsAfterEachTry(t *testing.T) {
 	o := describe(t, true)
 	key := func(until int64) string {

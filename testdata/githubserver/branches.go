@@ -125,3 +125,16 @@ func (s *Server) Merge(number int, squash bool) {
 	s.Move(p.Base, s.git(args...))
 	p.Closed, p.Merged = true, true
 }
+
+// Rebase merges a pull request by copying each of its commits to the base. As on GitHub, every copy has a new id.
+func (s *Server) Rebase(number int) {
+	defer s.lock()()
+	p := s.pulls[number-1]
+	tip := s.tip(p.Base)
+	for _, id := range strings.Fields(s.git("rev-list", "--reverse", "--no-merges", tip+".."+p.Head)) {
+		ours := s.git("commit-tree", tip+"^{tree}", "-m", "the base", "-p", id+"^") // so that the merge applies only that commit
+		tip = s.git("commit-tree", s.git("merge-tree", "--write-tree", ours, id), "-m", s.git("log", "-1", "--format=%B", id), "-p", tip)
+	}
+	s.Move(p.Base, tip)
+	p.Closed, p.Merged = true, true
+}

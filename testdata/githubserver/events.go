@@ -135,7 +135,7 @@ func (s *Server) Review(number int, r Review) {
 		})
 	}
 	p.reviews = append(p.reviews, object{
-		"id": id, "user": actor, "state": cmp.Or(r.State, "COMMENTED"), "author_association": "COLLABORATOR", "commit_id": commit, "submitted_at": s.tick(),
+		"id": id, "node_id": fmt.Sprint("PRR_", id), "user": actor, "state": cmp.Or(r.State, "COMMENTED"), "author_association": "COLLABORATOR", "commit_id": commit, "submitted_at": s.tick(),
 		"body":     r.Body,
 		"html_url": fmt.Sprintf("%s#pullrequestreview-%d", p.URL, id),
 	})

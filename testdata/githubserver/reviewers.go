@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // Reply is an answer in a review thread.
@@ -26,6 +27,7 @@ func (s *Server) routeReviewers() {
 		}
 		send(w, http.StatusOK, object{"permission": level, "role_name": level, "user": user(login)})
 	})
+	s.routes.HandleFunc("POST /graphql", s.reviewNode)
 	s.routes.HandleFunc("POST "+root+"/pulls/{number}/comments", func(w http.ResponseWriter, r *http.Request) {
 		var on Pull
 		var made Comment
@@ -34,6 +36,28 @@ func (s *Server) routeReviewers() {
 			s.options.OnComment(s, on, made)
 		}
 	})
+}
+
+// reviewNode answers the one GraphQL query that the server knows: whether a review's author can push.
+func (s *Server) reviewNode(w http.ResponseWriter, r *http.Request) {
+	var in struct {
+		Query     string
+		Variables struct{ ID string }
+	}
+	if !decode(w, r, &in) {
+		return
+	}
+	defer s.lock()()
+	for _, p := range s.pulls {
+		for _, review := range p.reviews {
+			if review["node_id"] == in.Variables.ID && strings.Contains(in.Query, "on PullRequestReview { authorCanPushToRepository }") {
+				can := slices.Contains(s.writers, fmt.Sprint(review["user"].(object)["login"]))
+				send(w, http.StatusOK, object{"data": object{"node": object{"authorCanPushToRepository": can}}})
+				return
+			}
+		}
+	}
+	send(w, http.StatusOK, object{"data": object{"node": nil}, "errors": []object{{"type": "NOT_FOUND"}}})
 }
 
 // reply answers a thread's first comment. As on GitHub, it comes in an empty review of its own.

@@ -87,7 +87,7 @@ func Close(tx *ledger.Tx) error {
 		}
 	}
 	for _, f := range r.Flows {
-		EndFlow(tx, &ledger.FlowEnded{Flow: f.ID, Ending: ledger.StoppedShort, Summary: why.Text})
+		EndFlow(tx, &ledger.FlowEnded{Flow: f.ID, Ending: ledger.StoppedShort, Summary: why.Text, Obstacle: why})
 	}
 	Abandon(tx, r.Jobs, why.Code)
 	tx.Add(&ledger.RunClosed{})

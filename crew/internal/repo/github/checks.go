@@ -1,7 +1,9 @@
 package github
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -32,28 +34,39 @@ type Check struct {
 	suite     int64
 }
 
-// Checks returns the latest result of each of a commit's checks.
-func (c *Client) Checks(ctx context.Context, commit string) ([]Check, error) {
+// Checks returns the latest result of each of a commit's checks. A token may be allowed only
+// the check runs, or only the statuses. hidden then says what was refused, and checks has the rest.
+func (c *Client) Checks(ctx context.Context, commit string) (checks []Check, hidden []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	checks, err := collect(c.api.Checks.ListCheckRunsForRefIter(ctx, c.Repo.Owner, c.Repo.Name, commit,
+	failure := func(what string, err error) error {
+		if err == nil {
+			return nil
+		}
+		if err = c.explain("read the "+what, err); !is(err, Forbidden) {
+			return err
+		}
+		hidden = append(hidden, what)
+		return nil
+	}
+	checks, err = collect(c.api.Checks.ListCheckRunsForRefIter(ctx, c.Repo.Owner, c.Repo.Name, commit,
 		&api.ListCheckRunsOptions{Filter: new("latest"), ListOptions: wholePage}), fromRun)
 	if err == nil {
 		checks, err = c.current(ctx, commit, checks)
 	}
-	if err != nil {
-		return nil, c.explain("read the checks", err)
+	if err = failure("checks", err); err != nil {
+		return nil, nil, err
 	}
 	statuses, err := collect(c.api.Repositories.ListStatusesIter(ctx, c.Repo.Owner, c.Repo.Name, commit, &wholePage), fromStatus)
-	if err != nil {
-		return nil, c.explain("read the commit statuses", err)
+	if err = failure("commit statuses", err); err != nil {
+		return nil, nil, err
 	}
 	for i, s := range statuses { // newest first
 		if !slices.ContainsFunc(statuses[:i], func(newer Check) bool { return strings.EqualFold(newer.Name, s.Name) }) {
 			checks = append(checks, s)
 		}
 	}
-	return checks, nil
+	return checks, hidden, nil
 }
 
 // current drops each job that a later run of its workflow has repeated, as after an edit of the pull request.
@@ -105,9 +118,25 @@ func fromStatus(s *api.RepoStatus) Check {
 	return Check{Name: s.GetContext(), URL: s.GetTargetURL(), Summary: s.GetDescription(), State: states[s.GetState()]}
 }
 
+const maxLog = 8 << 20
+
+// readEnd returns a reader's last bytes, at most limit of them.
+func readEnd(r io.Reader, limit int) ([]byte, error) {
+	var end bytes.Buffer
+	for {
+		_, err := io.CopyN(&end, r, int64(limit))
+		end.Next(max(0, end.Len()-limit))
+		if errors.Is(err, io.EOF) {
+			return end.Bytes(), nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+}
+
 var logStamp = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
 
-// Log returns a job's log up to its last error, without the time on each line. Other checks have none.
+// Log returns a job's log up to its last error, without the time on each line. A very long one loses its start. Other checks have none.
 // GitHub redirects to a storage host, which is asked without the token.
 func (c *Client) Log(ctx context.Context, check Check) (string, error) {
 	if check.job == 0 {
@@ -129,7 +158,7 @@ func (c *Client) Log(ctx context.Context, check Check) (string, error) {
 		return "", fail(Unavailable, "the host of the job's log did not answer")
 	}
 	defer resp.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReply))
+	data, err := readEnd(resp.Body, maxLog)
 	if err != nil || resp.StatusCode != http.StatusOK {
 		return "", fail(Unavailable, fmt.Sprintf("the job's log could not be read (status %d)", resp.StatusCode))
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"path"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -28,12 +29,34 @@ func TestAJobThatItsWorkflowRepeatedCountsOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	checks, err := c.Checks(t.Context(), "abc")
+	checks, _, err := c.Checks(t.Context(), "abc")
 	var jobs []int64
 	for _, check := range checks {
 		jobs = append(jobs, check.job)
 	}
 	if want := []int64{2, 3, 4}; err != nil || !slices.Equal(jobs, want) {
 		t.Errorf("got the jobs %v, %v; want %v", jobs, err, want)
+	}
+}
+
+func TestALongLogKeepsItsEnd(t *testing.T) {
+	const end = "--- FAIL: TestTotal\n##[error]Exit code 1."
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch path.Base(r.URL.Path) {
+		case "logs":
+			http.Redirect(w, r, "http://"+r.Host+"/stored", http.StatusFound)
+		case "stored":
+			fmt.Fprint(w, strings.Repeat(strings.Repeat(".", 1023)+"\n", 33<<10), end, "\nCleaning up\n")
+		default:
+			fmt.Fprint(w, "{}")
+		}
+	}))
+	defer hub.Close()
+	c, err := Connect(t.Context(), []string{"GITHUB_API_URL=" + hub.URL, "GH_REPO=acme/shop", "GH_TOKEN=secret"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if log, err := c.Log(t.Context(), Check{job: 1}); err != nil || !strings.HasSuffix(log, end) || len(log) > maxLog {
+		t.Errorf("got %d bytes that end in %q, %v", len(log), log[max(0, len(log)-50):], err)
 	}
 }

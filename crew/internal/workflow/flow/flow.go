@@ -34,6 +34,8 @@ type End[Out any] struct {
 	Ending  ledger.Ending
 	Summary string // for people: what came of it, in words that stay true
 	Output  Out
+
+	Obstacle ledger.Reason // what kept it from its result, if anything did
 }
 
 // Kind is a workflow with input In and output Out. Both are stored in journals as JSON.
@@ -88,7 +90,7 @@ func (k Kind[In, Out]) run(f *Flow) (*ledger.FlowEnded, error) {
 		return nil, err
 	}
 	out, err := json.Marshal(end.Output)
-	return &ledger.FlowEnded{Flow: f.ID, Ending: end.Ending, Summary: end.Summary, Output: out}, err
+	return &ledger.FlowEnded{Flow: f.ID, Ending: end.Ending, Summary: end.Summary, Output: out, Obstacle: end.Obstacle}, err
 }
 
 // Start records a new workflow of this kind, and returns its id. The scheduler then runs it.
@@ -167,8 +169,8 @@ func Play(ctx context.Context, s *site.Site, j *ledger.Journal, id string, kinds
 	if site.DiskFull(err) {
 		return err
 	}
-	if _, stopped := errors.AsType[*Stop](err); stopped {
-		end = &ledger.FlowEnded{Flow: id, Ending: ledger.StoppedShort, Summary: err.Error()}
+	if stop, stopped := errors.AsType[*Stop](err); stopped {
+		end = &ledger.FlowEnded{Flow: id, Ending: ledger.StoppedShort, Summary: err.Error(), Obstacle: stop.Reason}
 	} else if err != nil {
 		end = &ledger.FlowEnded{Flow: id, Ending: ledger.Errored, Summary: err.Error()}
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/repo/github"
@@ -155,17 +156,15 @@ func (s *shipment) pushTo(branch, head string) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		return blocked("github_write_approval_timeout", again, "the push took more than %s", gitTimeout)
 	case denied(err.Error()):
-		return blocked("github_write_approval_denied", mend, "the push was refused, and foreman never forces one: %v", err)
+		return blocked(pushDenied, mend, "the push was refused, and foreman never forces one: %v", err)
 	default:
 		return blocked("github_write_approval_aborted", mend, "the push failed: %v", err)
 	}
 }
 
+// denied reports whether the same push would be refused again.
 func denied(complaint string) bool {
-	for _, sign := range []string{"rejected]", "denied", "error: 403", "Authentication failed", "could not read Username"} {
-		if strings.Contains(complaint, sign) {
-			return true
-		}
-	}
-	return false
+	says := func(sign string) bool { return strings.Contains(complaint, sign) }
+	return slices.ContainsFunc([]string{"rejected]", "denied", "error: 403", "Authentication failed", "could not read Username"}, says) &&
+		!slices.ContainsFunc([]string{"Internal Server Error", "(failure)", "cannot lock ref"}, says)
 }

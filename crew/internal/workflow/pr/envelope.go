@@ -148,8 +148,9 @@ func ending(run *ledger.Run, in Input, p Progress, why *stop) flow.End[Envelope]
 	if several {
 		e.several(in, p)
 	}
-	ended := ledger.Completed
+	ended, obstacle := ledger.Completed, ledger.Reason{}
 	if why != nil {
+		obstacle = ledger.Reason{Code: ledger.Code(why.Code), Text: strings.TrimSuffix(why.Text, ".") + ". " + why.Next}
 		e.Status, e.ReasonCode, e.Reason, e.Next, ended = why.Status, why.Code, why.Text, why.Next, ledger.StoppedShort
 		e.Risks, e.Leftovers = append(e.Risks, why.Text), leftovers(run, in, p)
 		if several {
@@ -162,7 +163,7 @@ func ending(run *ledger.Run, in Input, p Progress, why *stop) flow.End[Envelope]
 	if p.Stage != nil && !several {
 		e.reviews(p)
 	}
-	return flow.End[Envelope]{Ending: ended, Summary: e.String(), Output: e}
+	return flow.End[Envelope]{Ending: ended, Summary: e.String(), Output: e, Obstacle: obstacle}
 }
 
 // several makes the envelope speak of the parts that were ordered, or are followed.

@@ -208,6 +208,10 @@ func (s *shipment) finishSending(p *part) error {
 	if stopped { // the branch may have moved, before an earlier try at this push or after it
 		tip, tipErr := s.tip(s.ctx, repo, p.Branch)
 		if unmoved, _ := repo.IsAncestor(s.ctx, tip, next.Head); unmoved || tipErr != nil {
+			if p.Refused = why.Code == pushDenied; p.Refused {
+				s.tell(fmt.Sprintf("#%d waits for you, since a push was refused", p.Pull.Number))
+				return s.report(p, "%s. %s", text.Clip(text.Line(why.Text), 400), followAgain)
+			}
 			return err
 		}
 		if there, _ := repo.IsAncestor(s.ctx, next.Head, tip); !there {
@@ -218,6 +222,7 @@ func (s *shipment) finishSending(p *part) error {
 		return err
 	}
 	p.take(next)
+	s.tell(fmt.Sprintf("pushed %.10s to #%d", next.Head, p.Pull.Number))
 	if p.Sending = nil; p.Fix != nil {
 		p.Fix.Pushed = next.Head
 	}

@@ -103,6 +103,8 @@ func (s *shipment) step(p *part) error {
 	switch {
 	case !now.Open:
 		return s.leave(p)
+	case p.Refused:
+		return nil // only its end is watched for
 	case p.Sending != nil:
 		return s.finishSending(p)
 	case p.Fix != nil:
@@ -148,15 +150,18 @@ func (s *shipment) leave(p *part) error {
 	})
 }
 
-// note shows the user something about a pull request, once.
+// note shows the user something about a pull request, once in each following. An alarm also notifies them.
 func (s *shipment) note(p *part, alarm bool, format string, args ...any) error {
 	said := text.Clip(text.Line(s.explain(incomplete("", "", format, args...)).Text), 500)
-	if slices.Contains(p.Notes, said) || len(p.Notes) >= maxNotes && !alarm {
-		return nil
+	noted := &ledger.RunNoted{Text: fmt.Sprintf("#%d: %s", p.Pull.Number, said), Alarm: alarm, Flow: s.f.ID}
+	run, err := s.f.Journal.Read()
+	if err != nil || len(p.Notes) >= maxNotes && !alarm ||
+		slices.ContainsFunc(run.Decisions, func(d ledger.Decision) bool { return d.Flow == noted.Flow && d.Text == noted.Text }) {
+		return err
 	}
-	p.Notes = append(p.Notes, said)
+	p.Notes = union(p.Notes, []string{said})
 	return s.saveWith(func(tx *ledger.Tx) error {
-		tx.Add(&ledger.RunNoted{Text: fmt.Sprintf("#%d: %s", p.Pull.Number, said), Alarm: alarm})
+		tx.Add(noted)
 		return nil
 	})
 }
@@ -181,9 +186,13 @@ const maxUnsettled = 15 * time.Minute
 // readChecks starts a fix for the head's red checks, except those that are red on the base too.
 func (s *shipment) readChecks(p *part) error {
 	head := p.Pull.Head
-	checks, err := s.client.Checks(s.ctx, head)
+	checks, hidden, err := s.client.Checks(s.ctx, head)
 	if err != nil {
 		return err
+	}
+	if hidden != nil {
+		err = s.report(p, "the token may not read the %s, so foreman cannot fix those; it follows the rest. "+
+			"To follow all, give foreman pr --follow with a token that may", strings.Join(hidden, " or the "))
 	}
 	key := func(c github.Check) string { return fmt.Sprintf("check %.10s %s", head, c.Name) }
 	var red []github.Check
@@ -200,7 +209,7 @@ func (s *shipment) readChecks(p *part) error {
 			red = append(red, c)
 		}
 	}
-	if green > 0 && green == len(checks) && p.once("green "+head) {
+	if green > 0 && green == len(checks) && hidden == nil && p.once("green "+head) {
 		s.tell(fmt.Sprintf("#%d is green at %.10s, and waits for its review and merge", p.Pull.Number, head))
 	}
 	if err != nil || len(red) == 0 {
@@ -210,7 +219,7 @@ func (s *shipment) readChecks(p *part) error {
 	if err != nil {
 		return err
 	}
-	onBase, err := s.client.Checks(s.ctx, base)
+	onBase, _, err := s.client.Checks(s.ctx, base)
 	if err != nil {
 		return err
 	}

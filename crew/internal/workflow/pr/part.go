@@ -23,6 +23,7 @@ type part struct {
 	Head    string    `json:"head,omitempty"` // what foreman last pushed
 	Commits []carried `json:"commits,omitempty"`
 	Sending *push     `json:"sending,omitempty"` // recorded before it is gated and pushed
+	Refused bool      `json:"refused,omitempty"` // that push was, so it waits for the user's next command
 
 	Pull    *gate.Pull `json:"pull,omitempty"` // as last seen, without its body
 	Merged  bool       `json:"merged,omitempty"`

@@ -124,7 +124,11 @@ func kind(clock clock) flow.Kind[Input, Envelope] {
 		if err = s.ship(); site.DiskFull(err) {
 			return flow.End[Envelope]{}, err
 		}
-		e := ending(run, in, s.Progress, s.explain(err))
+		why := s.explain(err)
+		if in.Watching && why != nil && why.Status == Blocked { // "the command" was given long ago
+			why.Next = followAgain
+		}
+		e := ending(run, in, s.Progress, why)
 		if !in.Watching || s.ctx.Err() != nil {
 			return e, nil
 		}
@@ -355,7 +359,7 @@ func interrupted(run *ledger.Run, f *ledger.Flow, why string) flow.End[Envelope]
 
 func end(tx *ledger.Tx, id string, e flow.End[Envelope]) {
 	out, _ := json.Marshal(e.Output) // it holds nothing that JSON cannot
-	sched.EndFlow(tx, &ledger.FlowEnded{Flow: id, Ending: e.Ending, Summary: e.Summary, Output: out})
+	sched.EndFlow(tx, &ledger.FlowEnded{Flow: id, Ending: e.Ending, Summary: e.Summary, Output: out, Obstacle: e.Obstacle})
 }
 
 // Result returns the envelope of a workflow of this kind that has ended, however it did.

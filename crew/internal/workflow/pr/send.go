@@ -59,7 +59,7 @@ func (s *shipment) deliverOrder(o order) error {
 	}
 	p.take(o.push)
 	if s.Follow != nil {
-		p.Rounds = 0 // the user has just approved new ones, so a conflict that was left is tried again
+		p.Rounds, p.Refused, p.Notes = 0, false, nil // the user has just approved new rounds, so a push or a conflict that was left is tried again
 		p.Handled = slices.DeleteFunc(p.Handled, func(key string) bool { return strings.HasPrefix(key, mergeKey) })
 	}
 	return s.until(func() (string, error) {

@@ -25,6 +25,7 @@ const (
 	timeout          = "timeout"
 	baseMissing      = "base_missing"
 	unreachable      = "remote_unreachable"
+	pushDenied       = "github_write_approval_denied"
 	gateRed          = "gate_red"
 	codexReview      = "codex_review"
 	conflicts        = "conflict"
@@ -35,9 +36,10 @@ const (
 )
 
 const (
-	again  = "Give the command again; it goes on from here."
-	mend   = "Mend that, then give the command again."
-	byHand = "The gate is over for this pull request. Review it by hand; foreman pr without --gate still pushes to it."
+	again       = "Give the command again; it goes on from here."
+	mend        = "Mend that, then give the command again."
+	followAgain = "Mend that, then give foreman pr --follow again."
+	byHand      = "The gate is over for this pull request. Review it by hand; foreman pr without --gate still pushes to it."
 )
 
 // stop is why a workflow is not complete.
