@@ -1,6 +1,7 @@
 package crew
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/foreman/foreman/crew/internal/service/approval"
@@ -21,7 +22,7 @@ type ReviewPlan struct {
 	Sheet *Sheet
 	Known *Result // set if there is nothing to start: it is skipped, or Codex is down
 
-	in review.Input
+	in *review.Input // a pointer, so that plans stay comparable
 }
 
 // PlanReview checks, in this order, the opt-out, the consent, the target and Codex itself. It calls no model.
@@ -31,7 +32,7 @@ func (c *Crew) PlanReview(ctx context.Context, r Review) (*ReviewPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &ReviewPlan{Sheet: sheet, in: prepared.Input}
+	p := &ReviewPlan{Sheet: sheet, in: &prepared.Input}
 	if prepared.Known != nil {
 		p.Known = new(exportResult(prepared.Known.Present("")))
 	}
@@ -41,7 +42,7 @@ func (c *Crew) PlanReview(ctx context.Context, r Review) (*ReviewPlan, error) {
 // Review starts a plan that has no Known result, or takes up the same review where it was left, even
 // if that has ended since. It returns the workflow's id, and a client of the run that it is in.
 func (c *Crew) Review(ctx context.Context, p *ReviewPlan, how Approval) (on *Crew, id string, err error) {
-	started, err := review.Start(ctx, c.client, p.Sheet.internal(), approval.Options(how), p.in)
+	started, err := review.Start(ctx, c.client, p.Sheet.internal(), approval.Options(how), *cmp.Or(p.in, &review.Input{}))
 	if err != nil {
 		return nil, "", err
 	}

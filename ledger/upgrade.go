@@ -3,6 +3,7 @@ package ledger
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // This file is all that knows format 1. Its events named no attempt, its jobs no
@@ -96,7 +97,7 @@ func upgrade(r *Run, event Event) Event {
 			}
 		}
 	case *RunNoted:
-		if m := oldOrphan.FindStringSubmatch(e.Text); m != nil {
+		if m := oldOrphan().FindStringSubmatch(e.Text); m != nil {
 			return &TicketOrphaned{Ticket: m[1], After: m[2], Ended: State(m[3]), Run: m[4]}
 		}
 	}
@@ -105,11 +106,17 @@ func upgrade(r *Run, event Event) Event {
 
 var (
 	// One action, with the words that lead up to it.
-	oldAction = regexp.MustCompile(`(.*?)foreman (show|logs|diff|doctor|retry|tell|accept|cancel|edit|takeover|approve|resume|clean)\b` +
-		`(?: (--[a-z-]+)| ([^\s,]+))?(?: TEXT| again)?`)
-	oldOrphan   = regexp.MustCompile(`^(\S+) no longer comes after (\S+), which ended ([A-Z_]+) in run (\S+)$`)
-	oldQuestion = regexp.MustCompile(`, and the lead asks "(.*)"$`)
-	oldChoices  = regexp.MustCompile(`^see foreman show (\S+), then ((?:\w+, )*\w+) or (\w+) it$`)
+	oldAction = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(.*?)foreman (show|logs|diff|doctor|retry|tell|accept|cancel|edit|takeover|approve|resume|clean)\b` +
+			`(?: (--[a-z-]+)| ([^\s,]+))?(?: TEXT| again)?`)
+	})
+	oldOrphan = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\S+) no longer comes after (\S+), which ended ([A-Z_]+) in run (\S+)$`)
+	})
+	oldQuestion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`, and the lead asks "(.*)"$`) })
+	oldChoices  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^see foreman show (\S+), then ((?:\w+, )*\w+) or (\w+) it$`)
+	})
 )
 
 // upgradeReason finds the cause and the next actions in a sentence of format 1, where
@@ -121,13 +128,13 @@ func upgradeReason(r Reason) Reason {
 	}
 	cause, tail := r.Text[:cut], r.Text[cut+2:]
 	var next []Action
-	if m := oldChoices.FindStringSubmatch(tail); m != nil {
+	if m := oldChoices().FindStringSubmatch(tail); m != nil {
 		for kind := range strings.SplitSeq("show, "+m[2]+", "+m[3], ", ") {
 			next = append(next, Action{Kind: ActionKind(kind), Target: m[1]})
 		}
 		return r.withParts(cause, next)
 	}
-	for _, m := range oldAction.FindAllStringSubmatch(tail, maxActions) {
+	for _, m := range oldAction().FindAllStringSubmatch(tail, maxActions) {
 		a := Action{Kind: ActionKind(m[2]), Option: ActionOption(m[3]), Target: m[4]}
 		if a.Kind == ActionResume || a.Kind == ActionApprove || a.Kind == ActionDoctor || a.Kind == ActionClean {
 			a.Target = "" // the next word of the sentence
@@ -140,7 +147,7 @@ func upgradeReason(r Reason) Reason {
 		} else if first, ok := strings.CutSuffix(lead, " run "); ok {
 			a.First = strings.TrimSuffix(strings.TrimSuffix(first, ", then"), " and")
 		}
-		if asks := oldQuestion.FindStringSubmatch(cause); asks != nil && a.Kind == ActionTell {
+		if asks := oldQuestion().FindStringSubmatch(cause); asks != nil && a.Kind == ActionTell {
 			a.Question = asks[1]
 		}
 		next = append(next, a)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // subjectPrefix is what a convention puts before a subject's words, as in "fix(api): " or "[ABC-12] ".
-var subjectPrefix = regexp.MustCompile(`^(\[[^\]]+\] |[^\s:]+: )*`)
+var subjectPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\[[^\]]+\] |[^\s:]+: )*`) })
 
 // commitMessage returns the message of the ticket's next commit. A follow-up gets a subject of its own.
 func commitMessage(t *ledger.Ticket, private redact.Options) string {
@@ -48,7 +49,7 @@ func commitMessage(t *ledger.Ticket, private redact.Options) string {
 // followUp words the nth follow-up's subject from what the user asked, in the style of the first commit's.
 func followUp(first, asked string, n int) string {
 	const width = 72
-	prefix := subjectPrefix.FindString(first)
+	prefix := subjectPrefix().FindString(first)
 	asked, _, _ = strings.Cut(strings.TrimSpace(asked), "\n")
 	asked, _, _ = strings.Cut(text.Line(asked), ". ")
 	words := strings.TrimRight(asked, ". ")

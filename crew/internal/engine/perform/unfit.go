@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/foreman/foreman/crew/internal/base/shortage"
 	"github.com/foreman/foreman/crew/internal/repo/git"
@@ -106,11 +107,13 @@ func unreachedSibling(root string, siblings []project.Sibling, entries []git.Ent
 	return git.Problem{}
 }
 
-var unknownGoPackage = regexp.MustCompile(`no required module provides|is not in std|is not in GOROOT|missing go\.sum entry|cannot find module|go\.work|go: .*(unrecognized import|unknown revision|module lookup disabled)`)
+var unknownGoPackage = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`no required module provides|is not in std|is not in GOROOT|missing go\.sum entry|cannot find module|go\.work|go: .*(unrecognized import|unknown revision|module lookup disabled)`)
+})
 
 // lostGoWork finds a go.work that the user's go command reads and a worktree's does not.
 func lostGoWork(root string, entries []git.Entry, c config.Config, said string) git.Problem {
-	if !unknownGoPackage.MatchString(said) || tickets.WriteSet(c.Copy).Covers("go.work") || slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Path == "go.work" }) {
+	if !unknownGoPackage().MatchString(said) || tickets.WriteSet(c.Copy).Covers("go.work") || slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Path == "go.work" }) {
 		return git.Problem{}
 	}
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {

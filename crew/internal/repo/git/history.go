@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Touch is a commit, with the paths in which it differs from its first parent.
@@ -41,7 +42,7 @@ func (r *Repo) Touches(ctx context.Context, from, to string, mainline bool) ([]T
 	return all, err
 }
 
-var pickedFrom = regexp.MustCompile(`(?m)^\(cherry picked from commit ([0-9a-f]+)\)$`)
+var pickedFrom = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\(cherry picked from commit ([0-9a-f]+)\)$`) })
 
 // Picked returns the commits out of which git cherry-pick -x made those that to has and from lacks.
 func (r *Repo) Picked(ctx context.Context, from, to string) (sources []string, err error) {
@@ -49,7 +50,7 @@ func (r *Repo) Picked(ctx context.Context, from, to string) (sources []string, e
 		return nil, err
 	}
 	out, err := r.Run(ctx, "rev-list", "--format=%B", "--fixed-strings", "--grep=(cherry picked from commit ", to, "^"+from, "--")
-	for _, m := range pickedFrom.FindAllStringSubmatch(out, -1) {
+	for _, m := range pickedFrom().FindAllStringSubmatch(out, -1) {
 		sources = append(sources, m[1])
 	}
 	return sources, err

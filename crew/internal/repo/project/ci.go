@@ -194,7 +194,7 @@ func (e *evidence) offer(check check, missing []call) Gap {
 			obstacle = cmp.Or(obstacle, NeedsTool)
 		case !known && !program.named && !program.words.isTrivial():
 			obstacle = cmp.Or(obstacle, Unknown)
-		case t.language == pythonLanguage || pythonName.MatchString(program.words.program()):
+		case t.language == pythonLanguage || pythonName().MatchString(program.words.program()):
 			whole = false // it would run in the user's environment, not the worktree's
 		}
 		unfit, needsCI = cmp.Or(unfit, obstacle), needsCI || program.words.watchesOutsideCI()

@@ -104,7 +104,7 @@ func (c command) publishes() bool {
 	return c.is("git push, docker push, gh, aws, gcloud, az, goreleaser, semantic-release, vercel, netlify, wrangler, codecov, coveralls, goveralls") ||
 		slices.ContainsFunc(c.operands(), func(word string) bool {
 			// A path such as tests/test_upload.py is only a name, unless it is what runs.
-			return publisherName.MatchString(word) && (word == c[0] || !strings.ContainsAny(word, "/.") || c.is("node, tsx, bun, python, python3")) ||
+			return publisherName().MatchString(word) && (word == c[0] || !strings.ContainsAny(word, "/.") || c.is("node, tsx, bun, python, python3")) ||
 				c.is("gradle, gradlew") && strings.Contains(word, "publish")
 		})
 }

@@ -4,31 +4,32 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // context holds what a workflow's expressions can refer to, by names such as "matrix.os".
 type context map[string]string
 
 var (
-	placeholder     = regexp.MustCompile(`(?s)\$\{\{(.*?)\}\}`)
-	expressionToken = regexp.MustCompile(`'(?:[^']|'')*'|&&|\|\||[=!<>]=|[\w.*-]+|\S`)
+	placeholder     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\$\{\{(.*?)\}\}`) })
+	expressionToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'(?:[^']|'')*'|&&|\|\||[=!<>]=|[\w.*-]+|\S`) })
 )
 
 // fill replaces each ${{ expression }} with its value, or with unknown.
 func (c context) fill(text string) string {
-	return placeholder.ReplaceAllStringFunc(text, func(found string) string { return c.evaluate(found[3 : len(found)-2]) })
+	return placeholder().ReplaceAllStringFunc(text, func(found string) string { return c.evaluate(found[3 : len(found)-2]) })
 }
 
 // rulesOut reports whether an if condition is known to be false.
 func (c context) rulesOut(condition string) bool {
-	return condition != "" && isFalse(c.evaluate(placeholder.ReplaceAllString(condition, "$1")))
+	return condition != "" && isFalse(c.evaluate(placeholder().ReplaceAllString(condition, "$1")))
 }
 
 func isFalse(value string) bool { return value == "" || value == "false" || value == "0" }
 
 // evaluate knows the operators and functions that choose among a matrix's values. All else is unknown.
 func (c context) evaluate(text string) string {
-	e := expression{c, expressionToken.FindAllString(text, 200)}
+	e := expression{c, expressionToken().FindAllString(text, 200)}
 	if value := e.or(); len(e.tokens) == 0 {
 		return value
 	}

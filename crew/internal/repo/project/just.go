@@ -5,13 +5,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
-	justHeader     = regexp.MustCompile(`^@?([\w-]+)((?:[^:"']|"[^"]*"|'[^']*')*):([^=].*|)$`)
-	justValue      = regexp.MustCompile(`([\w-]+)\s*:?=\s*(?:"([^"]*)"|'([^']*)')`)
-	justExpression = regexp.MustCompile(`\{\{(.*?)\}\}`)
-	justCondition  = regexp.MustCompile(`^if\s+([\w-]+)\s*(==|!=)\s*["']([^"']*)["']\s*\{(.*?)\}\s*else\s*\{(.*)\}$`)
+	justHeader = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^@?([\w-]+)((?:[^:"']|"[^"]*"|'[^']*')*):([^=].*|)$`)
+	})
+	justValue      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w-]+)\s*:?=\s*(?:"([^"]*)"|'([^']*)')`) })
+	justExpression = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{(.*?)\}\}`) })
+	justCondition  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^if\s+([\w-]+)\s*(==|!=)\s*["']([^"']*)["']\s*\{(.*?)\}\s*else\s*\{(.*)\}$`)
+	})
 )
 
 // justRecipes resolves the recipe that a call of just names, after those it depends on. Parameters keep their defaults.
@@ -28,12 +33,12 @@ func (r *resolver) justRecipes(c call) (programs []call, found bool) {
 		}
 		current = nil
 		scope := "" // a parameter is known as "RECIPE NAME"
-		if header := justHeader.FindStringSubmatch(line); header != nil {
+		if header := justHeader().FindStringSubmatch(line); header != nil {
 			dependencies, _, _ := strings.Cut(header[3], "#")
 			current, line = &rule{prerequisites: strings.Fields(dependencies)}, header[2]
 			rules[header[1]], scope = current, header[1]+" "
 		}
-		for _, value := range justValue.FindAllStringSubmatch(line, -1) {
+		for _, value := range justValue().FindAllStringSubmatch(line, -1) {
 			variables[scope+value[1]] = value[2] + value[3]
 		}
 	}
@@ -52,7 +57,7 @@ func (r *resolver) justRecipes(c call) (programs []call, found bool) {
 			visit(dependency, parent)
 		}
 		for _, line := range rules[name].recipe {
-			line = justExpression.ReplaceAllStringFunc(line, func(expression string) string {
+			line = justExpression().ReplaceAllStringFunc(line, func(expression string) string {
 				return evaluateJust(expression[2:len(expression)-2], name, variables)
 			})
 			each := parent
@@ -69,13 +74,13 @@ func (r *resolver) justRecipes(c call) (programs []call, found bool) {
 // evaluateJust gives the value of a string, a variable, a recipe's parameter or a plain condition. Any other is unknown.
 func evaluateJust(expression, recipe string, variables map[string]string) string {
 	expression = strings.TrimSpace(expression)
-	if m := justCondition.FindStringSubmatch(expression); m != nil {
+	if m := justCondition().FindStringSubmatch(expression); m != nil {
 		if (evaluateJust(m[1], recipe, variables) == m[3]) == (m[2] == "==") {
 			return evaluateJust(m[4], recipe, variables)
 		}
 		return evaluateJust(m[5], recipe, variables)
 	}
-	if m := justValue.FindStringSubmatch("x=" + expression); m != nil && m[0] == "x="+expression {
+	if m := justValue().FindStringSubmatch("x=" + expression); m != nil && m[0] == "x="+expression {
 		return m[2] + m[3]
 	}
 	for _, name := range []string{recipe + " " + expression, expression} {

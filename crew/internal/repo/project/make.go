@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // makefile is the plain part of a Makefile. Conditions are not evaluated, and includes not followed.
@@ -17,8 +18,10 @@ type makefile struct {
 type rule struct{ prerequisites, recipe []string }
 
 var (
-	makeAssignment = regexp.MustCompile(`^(?:export +|override +)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
-	makeReference  = regexp.MustCompile(`\$(\$|[@<^*?]|\([^()]*\)|\{[^{}]*\})`)
+	makeAssignment = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:export +|override +)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
+	})
+	makeReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\$|[@<^*?]|\([^()]*\)|\{[^{}]*\})`) })
 )
 
 // readMakefile reads the file that make would read in dir.
@@ -34,7 +37,7 @@ func readMakefile(c checkout, dir string) makefile {
 			continue
 		}
 		line, _, _ = strings.Cut(line, "#")
-		if assignment := makeAssignment.FindStringSubmatch(strings.TrimSpace(line)); assignment != nil {
+		if assignment := makeAssignment().FindStringSubmatch(strings.TrimSpace(line)); assignment != nil {
 			if _, set := m.variables[assignment[1]]; !set || assignment[2] == "+" {
 				m.variables[assignment[1]] = strings.TrimSpace(m.variables[assignment[1]] + " " + assignment[3])
 			}
@@ -65,7 +68,7 @@ func readMakefile(c checkout, dir string) makefile {
 func (m makefile) expand(text string) string {
 	const dollar = "\x00"
 	for round := 0; round < 8 && len(text) < 1<<16; round++ {
-		text = makeReference.ReplaceAllStringFunc(text, func(reference string) string {
+		text = makeReference().ReplaceAllStringFunc(text, func(reference string) string {
 			switch name := strings.Trim(reference[1:], "(){}"); {
 			case name == "$":
 				return dollar

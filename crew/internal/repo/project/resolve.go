@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gopkg.in/yaml.v3"
 )
@@ -77,20 +78,24 @@ func (r *resolver) resolve(c call) []call {
 }
 
 var (
-	shellLine     = regexp.MustCompile(`^#!.*\b(ba|da|z)?sh\b`)
-	checkName     = regexp.MustCompile(`(?i)(^|[^a-z])(tests?|lint(er)?|(type|spell)?check(er|style)?|types|verify|vet)($|[^a-z])`)
-	publisherName = regexp.MustCompile(`(?i)(^|[^a-z])(publish|deploy|release|upload)($|[^a-z])`)
+	shellLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^#!.*\b(ba|da|z)?sh\b`) })
+	checkName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(^|[^a-z])(tests?|lint(er)?|(type|spell)?check(er|style)?|types|verify|vet)($|[^a-z])`)
+	})
+	publisherName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(^|[^a-z])(publish|deploy|release|upload)($|[^a-z])`)
+	})
 )
 
 func isShellScript(name, text string) bool {
-	return shellLine.MatchString(text) || text != "" && path.Ext(name) == ".sh"
+	return shellLine().MatchString(text) || text != "" && path.Ext(name) == ".sh"
 }
 
 // through marks a call with what the name of the script or target that runs it tells.
 func (c call) through(name string) call {
-	c.named = c.named || name == "build" || checkName.MatchString(name)
+	c.named = c.named || name == "build" || checkName().MatchString(name)
 	c.optional = c.optional || strings.HasSuffix(name, ":fix") // it mends, and checks nothing
-	if publisherName.MatchString(name) {
+	if publisherName().MatchString(name) {
 		c.obstacle = Publishes
 	}
 	return c
@@ -106,13 +111,13 @@ var launchers = []string{
 var launcherOptions = strings.Fields(`--group --only-group --no-group --extra --with --python -p --package --from --spec
 	--source --rcfile --include --exclude --reporter -r -W -X`)
 
-var pythonName = regexp.MustCompile(`^python[0-9.]*$`)
+var pythonName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^python[0-9.]*$`) })
 
 // unwrap drops launchers from the front of a call: "uv run python -m mypy src" becomes "mypy src".
 func unwrap(c call) call {
 	for len(c.words) > 0 {
 		skip, program := 0, c.words.program()
-		if pythonName.MatchString(program) && c.words.has("-m") {
+		if pythonName().MatchString(program) && c.words.has("-m") {
 			skip = 1
 		}
 		for _, launcher := range launchers {
@@ -144,7 +149,7 @@ var hookCommands = map[string]string{
 	"black": "black --check .", "isort": "isort --check .", "flake8": "flake8",
 }
 
-var versionTag = regexp.MustCompile(`^v?(\d+(\.\d+)+)$`)
+var versionTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^v?(\d+(\.\d+)+)$`) })
 
 // preCommit gives the known hooks, each installed at its pinned version. pre-commit itself, which
 // may rewrite files, stands for the others.
@@ -169,7 +174,7 @@ func (r *resolver) preCommit(c call) (programs []call, found bool) {
 			if others = others || !known; !known {
 				continue
 			}
-			if version := versionTag.FindStringSubmatch(repo.Rev); version != nil {
+			if version := versionTag().FindStringSubmatch(repo.Rev); version != nil {
 				pinned := strings.Fields(line)[0] + "==" + version[1]
 				programs = append(programs, r.script("", "pip install "+quoteAll(append(hook.Extra, pinned)), c)...)
 			}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Sibling is something outside the repository that the project names by a relative path.
@@ -27,7 +28,9 @@ const (
 	Output         // it is the checkout itself or was built from it, so a gate would test the wrong files
 )
 
-var relativePath = regexp.MustCompile(`(?:^|[^\w./-]|[)}.]/)((?:\.\./)+[^\s"'` + "`" + `,;:()\[\]{}<>|&*$\\]+)`)
+var relativePath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[^\w./-]|[)}.]/)((?:\.\./)+[^\s"'` + "`" + `,;:()\[\]{}<>|&*$\\]+)`)
+})
 
 // IsManifest reports whether a file is of a kind that names the folders a project is built from.
 func IsManifest(name string) bool {
@@ -56,7 +59,7 @@ func Siblings(dir, checkout string, files, commands []string) (found []Sibling) 
 		}
 	}
 	scan := func(namedIn, from, text string) {
-		for _, m := range relativePath.FindAllStringSubmatch(text, -1) {
+		for _, m := range relativePath().FindAllStringSubmatch(text, -1) {
 			add(namedIn, from, m[1])
 		}
 	}

@@ -123,7 +123,7 @@ func (c call) isCheck() bool {
 		return true
 	}
 	namedLikeOne := c.named || c.words.has("-check", "--check", "-diff") || c.words.is("ctest") ||
-		slices.ContainsFunc(c.words.operands(), func(word string) bool { return checkName.MatchString(path.Base(word)) })
+		slices.ContainsFunc(c.words.operands(), func(word string) bool { return checkName().MatchString(path.Base(word)) })
 	return namedLikeOne && !c.words.installs() && !c.words.rewrites() && !c.words.is("sudo, curl, wget")
 }
 

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/BurntSushi/toml"
 )
@@ -15,9 +16,9 @@ type toxConfig struct {
 }
 
 var (
-	toxDefault   = regexp.MustCompile(`\{(?:posargs|env:\w+)(?::([^{}]*))?\}`)
-	toxReference = regexp.MustCompile(`\{[^{}]*\}`)
-	toxCondition = regexp.MustCompile(`^([\w!,.{}-]+):\s+(.*)`)
+	toxDefault   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(?:posargs|env:\w+)(?::([^{}]*))?\}`) })
+	toxReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^{}]*\}`) })
+	toxCondition = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w!,.{}-]+):\s+(.*)`) })
 )
 
 // tox resolves the environments that a call names, or else those that tox runs by default.
@@ -60,13 +61,13 @@ func toxLines(lines []string, environment string) (kept []string) {
 	}
 	known := strings.NewReplacer("{toxinidir}", ".", "{tox_root}", ".", "{envpython}", "python", "{env_python}", "python")
 	for _, line := range lines {
-		if parts := toxCondition.FindStringSubmatch(line); parts != nil {
+		if parts := toxCondition().FindStringSubmatch(line); parts != nil {
 			if line = parts[2]; !slices.ContainsFunc(strings.Split(parts[1], ","), holds) {
 				continue
 			}
 		}
-		line = toxDefault.ReplaceAllString(known.Replace(line), "$1")
-		kept = append(kept, toxReference.ReplaceAllLiteralString(line, unknown))
+		line = toxDefault().ReplaceAllString(known.Replace(line), "$1")
+		kept = append(kept, toxReference().ReplaceAllLiteralString(line, unknown))
 	}
 	return kept
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gopkg.in/yaml.v3"
 )
@@ -50,16 +51,18 @@ var actionCommands = map[string]string{
 }
 
 var (
-	mainWorkflow = regexp.MustCompile(`(?i)^(ci|tests?|build|main)\b`)
-	secretUse    = regexp.MustCompile(`\$\{\{[^}]*\b(secrets\b|github\.token)`)
-	scriptName   = regexp.MustCompile(`[\w:.-]+`)
+	mainWorkflow = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(ci|tests?|build|main)\b`) })
+	secretUse    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\{[^}]*\b(secrets\b|github\.token)`) })
+	scriptName   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w:.-]+`) })
 )
 
 // readCI lists what the workflows run for a pull request or, if none is for that, for a push to a branch.
 func readCI(c checkout) (calls []ciCall) {
 	files, _ := fs.Glob(c.files, ".github/workflows/*.y*ml") // the pattern is valid
 	// Where two workflows run one tool in different ways, the first is followed.
-	rank := func(file string) string { return strconv.FormatBool(!mainWorkflow.MatchString(path.Base(file))) + file }
+	rank := func(file string) string {
+		return strconv.FormatBool(!mainWorkflow().MatchString(path.Base(file))) + file
+	}
 	slices.SortFunc(files, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, event := range []string{"pull_request", "push"} {
 		for _, file := range files {
@@ -150,7 +153,7 @@ func (r *jobReader) withEnv(values context, env yaml.Node) context {
 	added := maps.Clone(values)
 	for name, value := range scalars(env, "env.") {
 		// Every workflow has GitHub's own token, and many hand it to a whole job only to lift a rate limit.
-		if secretUse.MatchString(value) && !strings.Contains(value, "GITHUB_TOKEN") && !strings.Contains(value, "github.token") {
+		if secretUse().MatchString(value) && !strings.Contains(value, "GITHUB_TOKEN") && !strings.Contains(value, "github.token") {
 			r.obstacle = NeedsSecrets
 		}
 		added[name] = values.fill(value)
@@ -178,7 +181,7 @@ func (r *jobReader) run(s step, values context) {
 			variables[name] = value
 		}
 	}
-	if secretUse.MatchString(s.Run + strings.Join(slices.Collect(maps.Values(scalars(s.Env, ""))), "\n")) {
+	if secretUse().MatchString(s.Run + strings.Join(slices.Collect(maps.Values(scalars(s.Env, ""))), "\n")) {
 		own.obstacle = NeedsSecrets
 	}
 	for _, c := range parseShell(values.fill(s.Run), call{dir: path.Clean(values.fill(cmp.Or(s.Dir, r.dir)))}, variables) {
@@ -240,14 +243,14 @@ func (r *jobReader) remoteWorkflow(s step, with map[string]string, values contex
 	root, _ := readManifest(r.checkout, ".")
 	before := len(*r.calls)
 	for _, key := range slices.Sorted(maps.Keys(with)) {
-		for _, name := range scriptName.FindAllString(values.fill(with[key]), -1) {
+		for _, name := range scriptName().FindAllString(values.fill(with[key]), -1) {
 			if root.Scripts[name] != "" {
 				r.run(step{Run: findManager(r.checkout, root).name + " run " + quote(name)}, values)
 			}
 		}
 	}
 	name, _, _ := strings.Cut(s.Uses, "@")
-	if base := path.Base(name); len(*r.calls) == before && (checkName.MatchString(base) || mainWorkflow.MatchString(base)) {
+	if base := path.Base(name); len(*r.calls) == before && (checkName().MatchString(base) || mainWorkflow().MatchString(base)) {
 		unread := call{dir: ".", words: command{name}, typed: []string{name}, named: true, obstacle: Elsewhere}
 		*r.calls = append(*r.calls, ciCall{unread, r.workflow, r.job})
 	}

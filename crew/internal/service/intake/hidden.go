@@ -2,13 +2,14 @@ package intake
 
 import (
 	"regexp"
+	"sync"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 )
 
-var htmlComment = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
+var htmlComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?(-->|$)`) })
 
 // withoutComments drops the HTML comments that a page would hide. One in a code block or a code span is shown, and stays.
 func withoutComments(markdown string) string {
@@ -16,7 +17,7 @@ func withoutComments(markdown string) string {
 	var shown []byte
 	done := 0
 	strip := func(start, stop int) {
-		shown = append(append(shown, source[done:start]...), htmlComment.ReplaceAll(source[start:stop], nil)...)
+		shown = append(append(shown, source[done:start]...), htmlComment().ReplaceAll(source[start:stop], nil)...)
 		done = stop
 	}
 	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
@@ -21,7 +22,7 @@ import (
 // maxComments bounds the bytes of comments that are taken. GitHub itself bounds the body.
 const maxComments = 64 << 10
 
-var onlyURL = regexp.MustCompile(`(?i)^<?(https?://|www\.)\S+$`)
+var onlyURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^<?(https?://|www\.)\S+$`) })
 
 // Read returns the origin of a goal: the user's words, and the issue if one is named. A goal that is only
 // an issue's number or URL names that issue. Any other URL alone is refused.
@@ -30,7 +31,7 @@ func Read(ctx context.Context, s *site.Site, goal, issue string) (ledger.Origin,
 	if _, names := github.ParseIssue(words); names && issue == "" {
 		issue, words = words, ""
 	}
-	if issue == "" && onlyURL.MatchString(words) {
+	if issue == "" && onlyURL().MatchString(words) {
 		return ledger.Origin{}, refuse.Input("the goal is only a URL, and agents cannot be relied on to open it; " +
 			"say in words what to do, and save the page as a file for --attach")
 	} else if issue == "" {
