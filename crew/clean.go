@@ -143,7 +143,7 @@ func (k *cleaner) run(run *ledger.Run) error {
 func unlanded(run *ledger.Run) map[string]string {
 	found := map[string]string{}
 	for _, t := range run.Tickets {
-		if t.State == ledger.Landed {
+		if t.State == ledger.Landed || t.State == ledger.Reported {
 			continue
 		}
 		for _, a := range t.Attempts {

@@ -28,8 +28,8 @@ type Question struct {
 	Key     string   `json:"key"`
 	Text    string   `json:"text"`
 	Choices []string `json:"choices,omitempty"`
-	Free    bool     `json:"free,omitempty"` // the user's own words are an answer too
-	Yes     string   `json:"yes,omitempty"`  // the choice that agreeing in advance stands for, if any does
+	Free    bool     `json:"free,omitempty"`   // the user's own words are an answer too
+	Yes     string   `json:"yes,omitempty"`    // the choice that agreeing in advance stands for, if any does
 	Resume  string   `json:"resume,omitempty"` // the choice that resuming the run stands for, if any does
 	Answer  string   `json:"answer,omitempty"`
 }

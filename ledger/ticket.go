@@ -75,6 +75,10 @@ type Origin struct {
 
 	Resolves *Resolution `json:"resolves,omitempty"` // set if it resolves a conflict with the target
 
+	// Apart is set if it resolves a conflict on a pull request's branch. Its work stays off the run branch:
+	// once that has passed its checks the ticket is Reported, and its workflow takes the commit.
+	Apart *Resolution `json:"apart,omitempty"`
+
 	// Material is what someone other than the user wrote, such as an issue or an MCP client's sources. Agents read
 	// it as evidence, beside the ticket. A ticket that has any is Untrusted.
 	Material string `json:"material,omitempty"`

@@ -49,7 +49,11 @@ func (c *core) check(t *ledger.Ticket) {
 		c.fail(t, ledger.Reason{Code: ledger.VerdictFail, Text: "the verdict is FAIL (" + objections(a.Review) + ")"})
 	case proved:
 		Abandon(c.Tx, OpenJobs(t), ledger.Revised) // those of a policy that was switched off meanwhile
-		c.move(t, ledger.Verified, ledger.Reason{})
+		if t.Apart != nil {
+			c.move(t, ledger.Reported, ledger.Reason{})
+		} else {
+			c.move(t, ledger.Verified, ledger.Reason{})
+		}
 	}
 }
 

@@ -49,6 +49,8 @@ func (c *core) begin(t *ledger.Ticket, kind ledger.JobKind, seat tickets.Seat, c
 		spec.Commit = c.Run.Tip
 	} else if t.Resolving() {
 		spec.Base, spec.Commit = t.Resolves.Base, cmp.Or(spec.Commit, t.Resolves.Start)
+	} else if t.Apart != nil {
+		spec.Base, spec.Commit = t.Apart.Base, cmp.Or(spec.Commit, t.Apart.Start)
 	}
 	c.Add(&ledger.AttemptBegun{Ticket: t.ID, Attempt: len(t.Attempts) + 1, Seat: seat, Base: spec.Base})
 	c.move(t, ledger.Dispatched, ledger.Reason{})

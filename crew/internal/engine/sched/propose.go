@@ -135,7 +135,7 @@ func CarryOver(last *ledger.Run) (events []ledger.Event) {
 		return nil
 	}
 	for _, t := range last.Tickets {
-		if !t.AwaitsApproval() || t.Resolves != nil { // its conflict ended with its run
+		if !t.AwaitsApproval() || t.Resolves != nil || t.Apart != nil { // its conflict ended with its run
 			continue
 		}
 		ticket := t.Latest()

@@ -31,10 +31,19 @@ func ProposeResolver(tx *ledger.Tx, conflict *ledger.Resolution) string {
 		}
 		c.retire(t, "the conflict with "+r.Target+" has changed")
 	}
-	ticket := resolvingTicket(r, conflict)
+	ticket := resolvingTicket(r, conflict, r.Target)
 	untrusted := slices.ContainsFunc(ticket.After, func(id string) bool { return r.Ticket(id).Untrusted }) // it quotes their text
 	tx.Add(&ledger.TicketProposed{Ticket: ticket, Origin: ledger.Origin{Source: "sync", Resolves: conflict, Untrusted: untrusted}})
 	c.note(fmt.Sprintf("%s conflicts with the run in %s, so %s is proposed", r.Target, list(conflict.Conflicts), ticket.ID))
+	return ticket.ID
+}
+
+// ProposeApart proposes the ticket that resolves a conflict of a workflow's pull request with onto, and returns its id.
+func ProposeApart(tx *ledger.Tx, conflict *ledger.Resolution, onto, flow string) string {
+	ticket := resolvingTicket(tx.Run, conflict, onto)
+	ticket.After = nil // it does not start from the run branch
+	ticket.Body += "\nThe work is a pull request's, as it is on GitHub. It may also hold changes that other people pushed there; keep those too.\n"
+	tx.Add(&ledger.TicketProposed{Ticket: ticket, Origin: ledger.Origin{Source: flow, Flow: flow, Apart: conflict, Untrusted: true}})
 	return ticket.ID
 }
 
@@ -72,7 +81,7 @@ func staleResolution(r *ledger.Run, t *ledger.Ticket) bool {
 }
 
 // resolvingTicket stands in for the tickets whose commits conflict: it has their text, their gates and their subject.
-func resolvingTicket(r *ledger.Run, conflict *ledger.Resolution) tickets.Ticket {
+func resolvingTicket(r *ledger.Run, conflict *ledger.Resolution, onto string) tickets.Ticket {
 	ticket := tickets.Ticket{Kind: tickets.Build, Class: tickets.Workhorse, Revise: tickets.ReviseNever, WriteSet: conflict.Paths}
 	for n := 1; ticket.ID == "" || r.Ticket(ticket.ID) != nil; n++ {
 		ticket.ID = fmt.Sprintf("resolve-%d", n)
@@ -103,8 +112,8 @@ func resolvingTicket(r *ledger.Run, conflict *ledger.Resolution) tickets.Ticket 
 		ticket.Commit = fmt.Sprintf("%s (and %d more)\n\n- %s", subjects[0], len(subjects)-1, strings.Join(subjects, "\n- "))
 	}
 	work := cmp.Or(list(ticket.After), "the run's work")
-	ticket.Title = text.Line(fmt.Sprintf("Redo %s on top of %s", work, r.Target))
-	ticket.Body = text.Line(fmt.Sprintf("TASK: Redo %s on top of the new commits on %s, which conflict with that work in %s.", work, r.Target, list(conflict.Conflicts))) +
+	ticket.Title = text.Line(fmt.Sprintf("Redo %s on top of %s", work, onto))
+	ticket.Body = text.Line(fmt.Sprintf("TASK: Redo %s on top of the new commits on %s, which conflict with that work in %s.", work, onto, list(conflict.Conflicts))) +
 		"\n\nEXPECTED OUTCOME: The change does what the earlier work did, and keeps what the new commits did. No conflict marker is left.\n"
 	if quoted.Len() > 0 {
 		ticket.Body += "\nCONTEXT:\n" + quoted.String()

@@ -83,6 +83,8 @@ func refuseRunning(t *ledger.Ticket) error {
 		return refuse.WithNext(refuse.ErrInput, t.ID+" is not approved", ledger.Action{Kind: ledger.ActionApprove, Target: t.ID})
 	case t.Resolving() && t.State == ledger.Cancelled: // the conflict may be another by now
 		return refuse.WithNext(refuse.ErrInput, t.ID+" is cancelled", ledger.Action{Kind: ledger.ActionSync, Goal: "get a new ticket for the conflict"})
+	case t.Apart != nil && (t.State == ledger.Cancelled || t.State == ledger.Reported):
+		return refuse.Input("%s has ended, and its pull request has gone on; comment there in a review, or give foreman pr --follow again", t.ID)
 	case t.Reason.Code == ledger.Unapproved:
 		return refuse.Input("%s was cancelled before it was approved; add it again", t.ID)
 	}

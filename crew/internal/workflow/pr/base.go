@@ -9,7 +9,6 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/line"
 	"github.com/foreman/foreman/crew/internal/service/landing"
 	"github.com/foreman/foreman/ledger"
-	"github.com/foreman/foreman/tickets/text"
 )
 
 const mergeKey = "merge "
@@ -65,7 +64,7 @@ func (s *shipment) takeBase(p *part) error {
 		}
 	}
 	p.once(key)
-	merge, err := repo.CommitTree(s.ctx, m.Tree, []string{head, base}, fmt.Sprintf("Merge branch '%s' into %s", p.Pull.Base, p.Branch), true)
+	merge, err := repo.CommitTree(s.ctx, m.Tree, []string{head, base}, p.mergeMessage(), true)
 	if err != nil {
 		return err
 	}
@@ -73,15 +72,26 @@ func (s *shipment) takeBase(p *part) error {
 	return keep(s.ctx, repo, run, merge)
 }
 
-// settleConflict returns the tree of a merge that conflicts. It returns none if it has begun a ticket for that, or reported why not.
+func (p *part) mergeMessage() string {
+	return fmt.Sprintf("Merge branch '%s' into %s", p.Pull.Base, p.Branch)
+}
+
+// settleConflict returns the tree of a merge that conflicts. It returns none if it has begun a ticket for that.
+// The run takes in the base if it can, so that later fixes start from it. Where the run's
+// version of the files is not the pull request's, the conflict is resolved apart from the run.
 func (s *shipment) settleConflict(run *ledger.Run, p *part, m git.Merged, head, base, key string) (tree string, err error) {
 	repo := s.f.Site.Repo
-	giveUp := func(why string) (string, error) {
+	apart := func() (string, error) {
+		fork, err := repo.MergeBase(s.ctx, head, base)
+		if err != nil {
+			return "", err
+		}
 		p.once(key)
-		return "", s.report(p, "it conflicts with %s in %s, and %s; merge that by hand", p.Pull.Base, text.List(m.Conflicts, 6), why)
+		return "", s.resolveApart(run, p, clash{from: fork, to: head, onto: base, name: p.Pull.Base, work: p.sources()},
+			resolver{Parents: []string{head, base}, Message: p.mergeMessage()})
 	}
 	if p.Pull.Base != s.Base {
-		return giveUp("it is stacked")
+		return apart()
 	}
 	work, err := line.Unlanded(s.ctx, repo, run)
 	if err != nil {
@@ -101,12 +111,12 @@ func (s *shipment) settleConflict(run *ledger.Run, p *part, m git.Merged, head, 
 	}
 	for _, c := range work.Touching(paths) {
 		if c.Replaces == nil && !slices.Contains(p.sources(), c.ID) {
-			return giveUp("other work of the run changes those files too")
+			return apart()
 		}
 	}
 	for _, c := range own {
 		if s.foreign(c) && len(line.Work{{Touch: c}}.Touching(paths)) > 0 {
-			return giveUp(fmt.Sprintf("so does %.10s, which someone else pushed", c.ID))
+			return apart()
 		}
 	}
 	if len(l.Aside.Touching(paths)) == 0 {
@@ -121,7 +131,7 @@ func (s *shipment) settleConflict(run *ledger.Run, p *part, m git.Merged, head, 
 		return repo.Overlay(s.ctx, m.Tree, l.Tree, paths)
 	}
 	if p.Rounds >= s.Follow.Rounds {
-		return giveUp("its rounds are used up")
+		return apart() // which says that no round is left
 	}
 	return "", s.beginResolver(run, p, l, key)
 }
@@ -171,7 +181,7 @@ func (s *shipment) beginResolver(run *ledger.Run, p *part, l *line.Line, key str
 		return err
 	}
 	resolution.Remote = true
-	return s.start(p, &fix{Cause: conflict, Items: []item{{Keys: []string{key}, Where: "the conflict with " + s.Base}}}, func(tx *ledger.Tx) (string, error) {
+	return s.startFix(p, &fix{Cause: conflict, Items: []item{{Keys: []string{key}, Where: "the conflict with " + s.Base}}}, func(tx *ledger.Tx) (string, error) {
 		return sched.ProposeResolver(tx, resolution), nil
 	})
 }

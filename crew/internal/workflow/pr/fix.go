@@ -94,7 +94,7 @@ func (s *shipment) begin(p *part, f *fix) error {
 	if err != nil {
 		return err
 	}
-	return s.start(p, f, func(tx *ledger.Tx) (string, error) {
+	return s.startFix(p, f, func(tx *ledger.Tx) (string, error) {
 		t := tickets.Ticket{
 			ID: flow.TicketID(tx.Run, fmt.Sprintf("pull-%d-%s", p.Pull.Number, f.Cause)), Title: "Address the review's comments",
 			Kind: tickets.Build, Class: tickets.Workhorse, Revise: tickets.ReviseNever, Body: body,
@@ -115,21 +115,36 @@ func (s *shipment) begin(p *part, f *fix) error {
 	})
 }
 
-// start proposes and approves a fix's ticket, and counts the round, in one journal line.
-func (s *shipment) start(p *part, f *fix, propose func(*ledger.Tx) (id string, err error)) error {
-	p.Fix, p.Rounds = f, p.Rounds+1
-	err := s.saveWith(func(tx *ledger.Tx) (err error) {
-		if f.Ticket, err = propose(tx); err != nil {
-			return err
-		}
-		tx.Add(&ledger.FlowStaged{Flow: s.f.ID, Text: fmt.Sprintf("#%d, round %d of %d: %s is at work", p.Pull.Number, p.Rounds, s.Follow.Rounds, f.Ticket)})
-		return sched.Approve(tx, []string{f.Ticket})
+// startFix starts the round of a fix.
+func (s *shipment) startFix(p *part, f *fix, propose func(*ledger.Tx) (id string, err error)) error {
+	p.Fix = f
+	err := s.start(p, func(tx *ledger.Tx) (_ string, err error) {
+		f.Ticket, err = propose(tx)
+		return f.Ticket, err
 	})
 	if err != nil {
-		p.Fix, p.Rounds = nil, p.Rounds-1
+		p.Fix = nil
+	}
+	return err
+}
+
+// start proposes and approves a ticket, and counts the round, in one journal line.
+func (s *shipment) start(p *part, propose func(*ledger.Tx) (id string, err error)) error {
+	p.Rounds++
+	err := s.saveWith(func(tx *ledger.Tx) error {
+		id, err := propose(tx)
+		if err != nil {
+			return err
+		}
+		tx.Add(&ledger.FlowStaged{Flow: s.f.ID, Text: fmt.Sprintf("#%d, round %d of %d: %s is at work", p.Pull.Number, p.Rounds, s.Follow.Rounds, id)})
+		return sched.Approve(tx, []string{id})
+	})
+	if err != nil {
+		p.Rounds--
 		return err
 	}
-	return s.requests().Announce(s.ctx, s.f.Journal)
+	_ = s.requests().Announce(s.ctx, s.f.Journal) // the round is recorded, and the next look announces it again
+	return nil
 }
 
 // advance takes a fix one step further, once its ticket has stopped moving.
@@ -182,9 +197,9 @@ func (s *shipment) layFix(run *ledger.Run, p *part) error {
 		sources = append(sources, git.Commit{ID: c.ID})
 	}
 	if _, err = scan(s.ctx, repo, sources, redaction(s.f.Site, s.client), nil); err == nil && len(l.Aside) > 0 {
-		err = blocked(conflicts, mend, "%s does not fit the branch in %s, so it was not pushed; bring it there by hand", f.Ticket, text.List(l.Conflicts, 6))
+		err = s.refit(run, p, work, head)
 	}
-	if f.Failed = err != nil; f.Failed {
+	if f.Failed = err != nil; f.Failed || p.Resolver != nil {
 		return err
 	}
 	next, err := commit(s.ctx, repo, run, l, work)
@@ -192,6 +207,20 @@ func (s *shipment) layFix(run *ledger.Run, p *part) error {
 		p.Sending = &next
 	}
 	return err
+}
+
+// refit has a resolver redo a fix that does not fit the branch.
+func (s *shipment) refit(run *ledger.Run, p *part, work line.Work, head string) error {
+	if len(work) > 1 {
+		return blocked(conflicts, mend, "the commits of %s do not fit the branch, so they were not pushed; bring them there by hand", p.Fix.Ticket)
+	}
+	c := work[0]
+	message, err := s.f.Site.Repo.Message(s.ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	return s.resolveApart(run, p, clash{from: c.Parents[0], to: c.ID, onto: head, name: p.Branch, work: []string{c.ID}},
+		resolver{Parents: []string{head}, Message: message, Source: c.ID})
 }
 
 // finishSending gates and pushes what was recorded.

@@ -39,7 +39,7 @@ func (b bounds) terms(run *ledger.Run) []string {
 		fmt.Sprintf("in the background for up to %s, with at most %s of fixes for each pull request; %s",
 			text.Count(int(b.Time.Hours()), "hour"), text.Count(b.Rounds, "round"), budget),
 		"a red check, a review by someone with write access, or a conflict becomes a ticket under the run's approved terms",
-		"a fix may write what that pull request's tickets could; it is pushed, and each review thread gets a reply, without asking again",
+		"a fix may write what that pull request's tickets could, and for a conflict all that it changes; it is pushed, and each review thread gets a reply, without asking again",
 		"it never merges, and never forces a push",
 	}
 }
@@ -49,7 +49,7 @@ func (s *shipment) follow() error {
 	s.unsettled = map[string]time.Time{}
 	for {
 		for _, p := range slices.Backward(s.Parts) { // one may have been merged into the one below it
-			if !p.open() && p.Fix == nil {
+			if !p.open() && p.Fix == nil && p.Resolver == nil {
 				continue
 			}
 			if err := s.until(func() (string, error) { return "", s.visit(p) }); err != nil {
@@ -107,6 +107,8 @@ func (s *shipment) step(p *part) error {
 		return nil // only its end is watched for
 	case p.Sending != nil:
 		return s.finishSending(p)
+	case p.Resolver != nil:
+		return s.takeResolved(p)
 	case p.Fix != nil:
 		return s.advance(p)
 	}
@@ -126,7 +128,7 @@ func (s *shipment) step(p *part) error {
 		stale = stale || !has
 	}
 	if stale {
-		if err := s.takeBase(p); err != nil || p.Fix != nil || p.Sending != nil {
+		if err := s.takeBase(p); err != nil || p.Fix != nil || p.Resolver != nil || p.Sending != nil {
 			return err
 		}
 	}
@@ -138,12 +140,18 @@ func (s *shipment) step(p *part) error {
 
 // leave ends the work for a pull request that was merged or closed.
 func (s *shipment) leave(p *part) error {
-	fix := p.Fix
-	p.Fix, p.Sending = nil, nil
+	var atWork []string
+	if p.Resolver != nil {
+		atWork = append(atWork, p.Resolver.Ticket)
+	}
+	if p.Fix != nil {
+		atWork = append(atWork, p.Fix.Ticket)
+	}
+	p.Fix, p.Resolver, p.Sending = nil, nil, nil
 	return s.saveWith(func(tx *ledger.Tx) error {
 		said := fmt.Sprintf("#%d was %s", p.Pull.Number, p.state())
-		if fix != nil {
-			sched.Withdraw(tx, fix.Ticket, ledger.Reason{Code: ledger.UserCancelled, Text: said})
+		for _, id := range atWork {
+			sched.Withdraw(tx, id, ledger.Reason{Code: ledger.UserCancelled, Text: said})
 		}
 		tx.Add(&ledger.FlowStaged{Flow: s.f.ID, Text: said})
 		return nil

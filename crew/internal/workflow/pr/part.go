@@ -29,10 +29,11 @@ type part struct {
 	Merged  bool       `json:"merged,omitempty"`
 	BodySum string     `json:"body_sum,omitempty"` // of the body that foreman wrote
 
-	Rounds  int      `json:"rounds,omitempty"`
-	Fix     *fix     `json:"fix,omitempty"`
-	Handled []string `json:"handled,omitempty"` // checks, comments and conflicts that need nothing more
-	Notes   []string `json:"notes,omitempty"`
+	Rounds   int       `json:"rounds,omitempty"`
+	Fix      *fix      `json:"fix,omitempty"`
+	Resolver *resolver `json:"resolver,omitempty"`
+	Handled  []string  `json:"handled,omitempty"` // checks, comments and conflicts that need nothing more
+	Notes    []string  `json:"notes,omitempty"`
 }
 
 // carried is a commit that foreman put on a part's branch.
