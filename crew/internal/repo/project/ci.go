@@ -223,7 +223,7 @@ func (e *evidence) offer(check check, missing []call) Gap {
 		}
 		gap.Gates, gap.Setup = appendNew(gap.Gates, gate), appendNew(gap.Setup, setup...)
 	}
-	if gap.Obstacle == Unknown {
+	if gap.Obstacle == Unknown && whole { // what kept the script from being taken whole says more
 		gap.Obstacle = cmp.Or(unfit, Unknown)
 	}
 	return gap

@@ -78,6 +78,15 @@ func TestProposalsFollowCI(t *testing.T) {
 			},
 			makeVenv + "; " + venvPython + " -m pip install -e .; " + venvPython + " -m pip install mypy==1.8", venvPython + " -B -m mypy src", "",
 		},
+		"tox.ini has colons, comments and an unknown tool": {
+			files{
+				"setup.py": "", ciFile: pullRequest("", "tox -e lint", "tox -e check"),
+				"tox.ini": "[testenv:lint]\ndeps =\n  mypy\n  ; pylint\n; later\ncommands_pre:\n  mkdir out\ncommands: mypy --python-version=3.12 src\n" +
+					"[testenv:check]\ndeps = pycodestyle\ncommands = pycodestyle src\n",
+			},
+			makeVenv + "; " + venvPython + " -m pip install -e .; " + venvPython + " -m pip install mypy", venvPython + " -B -m mypy --python-version=3.12 src",
+			"tox -e check: " + string(Unknown),
+		},
 		"make, and a tool that nothing installs": {
 			files{
 				"go.mod": "", "Makefile": "FLAGS ?= -race\nci: unit\nunit:\n\t@go test $(FLAGS) \\\n\t  ./...\n",

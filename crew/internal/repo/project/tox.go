@@ -114,12 +114,15 @@ func (t *toxConfig) readINI(text string) {
 	var section, key string
 	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(text)) {
 		value, _, _ := strings.Cut(line, "#")
+		if strings.HasPrefix(strings.TrimSpace(line), ";") {
+			continue
+		}
 		if strings.HasPrefix(line, "[") {
 			section, key = strings.Trim(strings.TrimSpace(value), "[]"), ""
 			continue
 		}
-		if name, rest, ok := strings.Cut(value, "="); ok && line[0] != ' ' && line[0] != '\t' {
-			key, value = strings.TrimSpace(name), rest
+		if i := strings.IndexAny(value, "=:"); i >= 0 && line[0] != ' ' && line[0] != '\t' { // either sign ends a key
+			key, value = strings.TrimSpace(value[:i]), value[i+1:]
 		}
 		kind, names, _ := strings.Cut(section, ":")
 		if value = strings.TrimSpace(value); value == "" {
