@@ -64,6 +64,12 @@ func (d *landing) show(plan *crew.Landing, marked map[string]bool) {
 		}
 	}
 	d.Plan, d.Stale, d.Tickets, d.Notes = plan, false, nil, plan.RunNotes()
+	if d.Subjects == nil {
+		d.Subjects = map[string]string{}
+	}
+	for _, c := range plan.Commits {
+		d.Subjects[c.ID] = c.Subject
+	}
 	if plan.IDs == nil {
 		d.Own = slices.DeleteFunc(slices.Clone(plan.Commits), func(c crew.Commit) bool { return c.Ticket != nil })
 	}

@@ -138,7 +138,12 @@ func TestLeavingATicketOutTakesWhatNeedsIt(t *testing.T) {
 		st.keys(key)
 		st.expect(t, fmt.Sprint(" ", commits, " commits to main"))
 	}
+	left := s.run.Ticket(first).Commits[0]
+	subject := d.Subjects[left]
 	press(first, " ", 8)
+	if subject == "" || d.Subjects[left] != subject {
+		t.Errorf("the commit that is left out was %q, and is now %q", subject, d.Subjects[left])
+	}
 	st.expect(t, second+" cannot land without "+first)
 	press(second, " ", 10)
 	press(second, "o", 2)

@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type LandingSheet struct {
 	Cursor  int
 	Unsent  int // comments
 	Squash  bool
+
+	Subjects map[string]string // by commit, also of the tickets that are left out
 }
 
 // LandingTicket is a row of the landing sheet.
@@ -162,10 +165,7 @@ func (p Paper) landingDetail(s *LandingSheet) []string {
 		if !d.Landable() {
 			continue
 		}
-		subject := t.Title
-		if i := slices.IndexFunc(s.Plan.Commits, func(c crew.Commit) bool { return c.ID == d.Commit }); i >= 0 {
-			subject = s.Plan.Commits[i].Subject
-		}
+		subject := cmp.Or(s.Subjects[d.Commit], t.Title)
 		commit := pen.Paint(theme.Warn, fmt.Sprintf("%.7s ", d.Commit)) + text.Line(text.Clip(subject, 600))
 		pen.line(theme.Spread(commit, board.Outcome(p.Theme, t.Attempt(d.Attempt), 0), pen.width))
 	}
