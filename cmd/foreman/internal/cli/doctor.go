@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +49,7 @@ func (a *app) initCommand() *cobra.Command {
 		if rows.write(a.out, "  "); len(c.Gates) == 0 {
 			a.printf("It proposes no gates. Name there the commands that build and test the project.")
 		}
-		a.printf("Commit it to share it. Next: foreman doctor.")
+		a.printf("Read it, and commit it to share it. Next: foreman doctor, which offers to try the setup and the gates.")
 		return nil
 	})
 	cmd.Long = "Write .foreman/config.yaml with every key explained, and with the gates, setup, and files to copy,\n" +
@@ -74,7 +75,7 @@ func (a *app) doctorCommand() *cobra.Command {
 				return a.confirm(ctx, question) == nil
 			}
 		}
-		how.Approve = ask("Run these too, in a scratch worktree?")
+		how.Approve = ask("Try these commands on your last commit, in a scratch worktree?")
 		if !callsOnly && a.banner == "" { // the demo's scripted agents know only its own tickets
 			how.ApproveTickets = ask("Give each of them one tiny ticket, in a scratch repository?")
 		}
@@ -106,10 +107,14 @@ func (a *app) showHealth(h *crew.Health, live bool) error {
 		default:
 			a.printf("\nReady, as far as can be told without a call. foreman doctor --live proves the logins.")
 		}
+		var warned []string
 		for _, s := range h.Sections {
 			if slices.ContainsFunc(s.Lines, func(l crew.Line) bool { return l.Tone == crew.Doubt }) {
-				a.printf("Read the warnings under %s first.", s.Title)
+				warned = append(warned, s.Title)
 			}
+		}
+		if len(warned) > 0 {
+			a.printf("Read the warnings, marked !, under %s.", strings.Join(warned, ", "))
 		}
 		return nil
 	}

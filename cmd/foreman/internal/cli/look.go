@@ -107,6 +107,9 @@ func (a *app) diffCommand() *cobra.Command {
 		if err == nil && (v.Run != nil || of.ID != "") {
 			r, err = a.crew.Range(ctx, of)
 		}
+		if err == nil && of.ID != "" && of.Attempt == 0 && !of.SinceLast {
+			defer a.nameEarlierCommits(v.Run.Ticket(of.ID), r)
+		}
 		switch {
 		case err != nil:
 			return err
@@ -123,6 +126,18 @@ func (a *app) diffCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&of.SinceLast, "since-last", false, "only what changed since the attempt before")
 	cmd.Flags().BoolVarP(&ignoreSpace, "ignore-space", "w", false, "leave out lines in which only whitespace changed")
 	return cmd
+}
+
+// nameEarlierCommits says what a follow-up's diff leaves out, lest it be taken for all of the ticket's work.
+func (a *app) nameEarlierCommits(t *ledger.Ticket, shown crew.Range) {
+	if t == nil {
+		return
+	}
+	for _, d := range t.Deliveries {
+		if d.RevertedBy == "" && t.Attempt(d.Attempt).ResultOf(ledger.StageCommit).Commit != shown.To {
+			a.sayf("%s also has the earlier commit %.10s; see foreman diff %[1]s --attempt %[3]d", t.ID, d.Commit, d.Attempt)
+		}
+	}
 }
 
 func (a *app) diffJSON(ctx context.Context, r crew.Range, diff func(context.Context, io.Writer, crew.Range) error) error {

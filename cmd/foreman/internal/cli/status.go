@@ -158,6 +158,15 @@ func (a *app) statusOfRun(v *crew.View, s report.Status) {
 		a.printf("")
 		rows.write(a.out, "")
 	}
+	var ready []string
+	for _, t := range s.Tickets {
+		if t.Needs == overview.NeedsLanding {
+			ready = append(ready, t.ID)
+		}
+	}
+	if len(ready) > 0 {
+		a.printf("\nReady to land: %s; see foreman diff, then foreman land.", text.List(ready, 10))
+	}
 }
 
 func ticketTable(v *crew.View, all []report.Ticket) (rows table) {

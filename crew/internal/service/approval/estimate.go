@@ -30,7 +30,7 @@ func (s *Sheet) estimate(how Options) []string {
 	for _, t := range s.Tickets {
 		like := s.history[t.Class]
 		if like.Integrated < minHistory {
-			return []string{fmt.Sprintf("too little history: %d of the %d integrated %s tickets that it needs", like.Integrated, minHistory, t.Class)}
+			return []string{fmt.Sprintf("none until %d %s tickets have been integrated here (%d so far)", minHistory, t.Class, like.Integrated)}
 		}
 		sample[t.Class], took[t.ID] = like.Integrated, like.Time/time.Duration(like.Integrated)
 		usd += like.Usage.USD / float64(like.Integrated)

@@ -159,7 +159,14 @@ func (d *doctor) seats(answered []string) section.Section {
 		}
 	}
 	if len(families) == 1 {
-		s.Add(section.Doubt, "for a second opinion, install another family's CLI, consent to it, and let it verify", "one family works and verifies, so every verdict is same-family")
+		cure := "install another family's CLI, consent to it, and let it verify"
+		for _, seat := range approval.Verifiers(terms, approval.WithAllConsent(terms)) {
+			if family := sched.Family(terms, seat); family != "" && family != families[0] {
+				cure = "run foreman doctor --consent " + seat.Agent
+				break
+			}
+		}
+		s.Add(section.Doubt, "for a second opinion, "+cure, "one family works and verifies, so every verdict is same-family")
 	}
 	return s
 }
