@@ -101,10 +101,8 @@ func (c *core) fail(t *ledger.Ticket, why ledger.Reason) {
 		c.Add(&ledger.TicketRaised{Ticket: t.ID, Class: up})
 		c.note(fmt.Sprintf("%s goes up to %s after two failures", t.ID, up))
 		c.move(t, ledger.Pending, ledger.Reason{})
-	case why.Code == ledger.GateRed: // the failing tests come first, since a row cuts the rest
+	default: // the cause comes first, since a row cuts the rest
 		c.move(t, ledger.Failed, gaveUp(t, reason(why.Code, "%s (it failed twice %s)", why.Text, seatOrClass(t))))
-	default:
-		c.move(t, ledger.Failed, gaveUp(t, reason(why.Code, "it failed twice %s, the second time because %s", seatOrClass(t), why.Text)))
 	}
 }
 

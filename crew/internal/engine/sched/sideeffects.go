@@ -12,7 +12,7 @@ import (
 func (c *core) noteSideEffects(j *ledger.Job, res *ledger.Result) {
 	seat := j.Last().Seat
 	if len(res.Touched) > 0 {
-		c.Add(&ledger.RunNoted{Alarm: true, Text: fmt.Sprintf(
+		c.Add(&ledger.RunNoted{Alarm: !c.sawToo(j, res.Touched), Text: fmt.Sprintf(
 			"your own checkout changed while %s ran %s: %s. If that was not you, the agent left its worktree; foreman reverted nothing",
 			seat, j.Name, list(res.Touched))})
 	}
@@ -33,4 +33,13 @@ func (c *core) noteSideEffects(j *ledger.Job, res *ledger.Result) {
 			return
 		}
 	}
+}
+
+// sawToo reports whether another job, which ended while j ran, has reported the same paths.
+// Every agent at work sees one change to the user's checkout, and one alarm is enough.
+func (c *core) sawToo(j *ledger.Job, touched []string) bool {
+	return slices.ContainsFunc(c.Run.Jobs, func(other *ledger.Job) bool {
+		try := other.Last()
+		return other.Name != j.Name && try.Result != nil && !try.Ended.Before(j.Last().Started) && slices.Equal(try.Result.Touched, touched)
+	})
 }
