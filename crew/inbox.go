@@ -64,9 +64,9 @@ func Inbox(ctx context.Context) ([]overview.Summary, error) {
 func readInbox(ctx context.Context) (all []overview.Summary, stores []*ledger.Store, err error) {
 	entries, err := site.Env(os.Environ()).Registered()
 	var gone []site.Registered
-	fail := func(e site.Registered, problem string) {
+	fail := func(e site.Registered, problem, leftover string) {
 		if !slices.ContainsFunc(all, func(s overview.Summary) bool { return s.Repository == e.Checkout && s.Problem != "" }) {
-			all = append(all, overview.Summary{Repository: e.Checkout, Problem: problem})
+			all = append(all, overview.Summary{Repository: e.Checkout, Problem: problem, Leftover: leftover})
 		}
 	}
 	for _, e := range entries {
@@ -86,7 +86,7 @@ func readInbox(ctx context.Context) (all []overview.Summary, stores []*ledger.St
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, git.ErrNoRepo):
 			gone = append(gone, e)
 		case err != nil:
-			fail(e, err.Error())
+			fail(e, err.Error(), "")
 		case summary.State != "open":
 			_ = os.Remove(e.File) // or the next reader does
 		default:
@@ -97,7 +97,7 @@ func readInbox(ctx context.Context) (all []overview.Summary, stores []*ledger.St
 		if moved := slices.ContainsFunc(all, func(s overview.Summary) bool { return s.ID == e.Run }); moved {
 			_ = os.Remove(e.File)
 		} else {
-			fail(e, fmt.Sprintf("run %s is no longer there. If you moved the repository, give foreman status in it; to forget the run: rm %q", e.Run, e.File))
+			fail(e, fmt.Sprintf("run %s is no longer there. If you moved the repository, run foreman status in it; to forget the run: rm %q", e.Run, e.File), e.File)
 		}
 	}
 	slices.SortFunc(all, overview.ByUrgency)

@@ -13,6 +13,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/foreman/foreman/ledger"
+	"github.com/foreman/foreman/tickets"
+	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
@@ -184,4 +186,73 @@ func TestTheGoalBoxGrowsWithItsText(t *testing.T) {
 	st.feed(tea.KeyMsg{Type: tea.KeyLeft})
 	st.keys("\n!")
 	st.expect(t, "▌ !t") // the cursor keeps its place as the box grows
+}
+
+func TestWorkersThatStartAboveTheCursorStayInSight(t *testing.T) {
+	s, st := bigStage(t, 80, 24)
+	r := s.view()
+	r.rows = slices.DeleteFunc(r.rows, func(r board.Row) bool { return r.State != string(ledger.Pending) })
+	st.show(r)
+	st.table.Top() // as on opening a run that is yet to be approved
+	st.update(s)
+	st.expect(t, "▌○ auth-status-show-scopes")
+	st.expectWorkers(t)
+}
+
+func TestFlakyIsNeverCutFromARow(t *testing.T) {
+	s, _ := bigStage(t, 80, 24)
+	for _, id := range []string{"docs-exit-codes", "api-retry-on-rate-limit"} {
+		gate := &s.run.Ticket(id).Last().ResultOf(ledger.StageGates).Gates[0]
+		gate.Red = &ledger.Gate{Exit: 1}
+		for _, size := range bigSizes {
+			st := s.open(theme.New(theme.Mono, true), size[0], size[1])
+			if st.keys("/" + id + "\r"); !regexp.MustCompile(`▌✓ ` + id + `.* PASS\S* flaky `).MatchString(st.screen()) {
+				t.Errorf("at %v:\n%s", size, st.screen())
+			}
+		}
+	}
+}
+
+func TestAStoppedRowKeepsTheStartOfAFailureAndTheEndOfAQuestion(t *testing.T) {
+	s, st := bigStage(t, 80, 24)
+	filler := strings.Repeat(" and so forth", 20)
+	s.add(&ledger.TicketMoved{Ticket: "status-hide-declined", To: ledger.Failed, Reason: ledger.NewReason(ledger.VerdictFail, "the verdict is FAIL (a lock is missing from the cache"+filler+")")})
+	s.park("completion-room-names", ledger.NewReason(ledger.NeedsContext, "the worker asks"+filler+": which shell?", ledger.Action{Kind: ledger.ActionTell}))
+	st.update(s)
+	st.keys("/status-hide\r")
+	st.expect(t, "missing from the cache")
+	st.expect(t, "\n t tell ")
+	st.keys("/completion\r")
+	st.expect(t, "forth: which shell?")
+	st.expect(t, "\n t answer ")
+}
+
+func TestGatesThatPassBrokenCodeAreNamedWhateverTheLatestAlarm(t *testing.T) {
+	s, st := bigStage(t, 80, 24)
+	damage := &ledger.Damage{Files: []string{"a.go", "b.go"}}
+	s.run.Jobs[0].Result.Damage = damage
+	s.add(&ledger.RunNoted{Alarm: true, Text: damage.String()}, &ledger.RunNoted{Alarm: true, Text: "a later alarm"})
+	st.update(s)
+	st.expect(t, "gates pass broken code")
+	st.keys("L")
+	st.expect(t, "✗ the gates stayed green")
+	st.expect(t, "✗ a later alarm")
+	st.keys("\x1b7")
+	st.expect(t, "Add a gate that runs")
+}
+
+func TestTheTimelineShowsIdsWhole(t *testing.T) {
+	_, st := bigStage(t, 80, 24)
+	st.keys("6")
+	st.expect(t, " auth-refresh-expired-token ")
+}
+
+func TestTheMapShowsNoClashOnASharedPath(t *testing.T) {
+	s, st := bigStage(t, 120, 60)
+	st.keys("5")
+	st.expect(t, "clash: ")
+	s.run.Terms.Config.Shared = tickets.WriteSet{"pkg/cmd/booking/**"}
+	if st.update(s); strings.Contains(st.screen(), "clash") {
+		t.Errorf("a shared path makes nobody wait:\n%s", st.screen())
+	}
 }

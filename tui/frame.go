@@ -16,6 +16,7 @@ import (
 const (
 	minWidth, minHeight = 80, 24
 	leastPane           = 5   // lines, with its border
+	roomForBanners      = 30  // lines; with fewer, a review takes the banners' room too
 	sideBySide          = 200 // from this width on, a long board is beside the pane rather than above it
 )
 
@@ -35,10 +36,20 @@ func (m *model) tooSmall() bool { return m.width < minWidth || m.height < minHei
 // boardEmpty reports whether there is nothing to show but the welcome.
 func (m *model) boardEmpty() bool { return len(m.table.All()) == 0 }
 
+// reviewing reports whether the user is on the landing sheet or in a diff.
+func (m *model) reviewing() bool {
+	_, sheet := m.dialog().(*landing)
+	return sheet || m.inPane && (m.tab == diffTab || m.review.sheet != nil)
+}
+
 func (m *model) arrange() {
 	w, h := max(m.width, minWidth), max(m.height, minHeight)
 	f := frame{top: board.Header(m.theme, m.view, m.options.Banner, m.live.Now, w)}
-	for _, c := range m.banners() {
+	banners := m.banners()
+	if h < roomForBanners && m.reviewing() && m.broken == nil {
+		banners = nil
+	}
+	for _, c := range banners {
 		var hint string
 		if c.key.Press != "" {
 			hint = "  " + c.key.Draw(m.theme)
@@ -49,7 +60,7 @@ func (m *model) arrange() {
 	// Whether rows may take two lines depends on their number alone, so that the board keeps its shape as they change.
 	switch body, rows := f.body, len(m.table.All()); {
 	case m.boardEmpty(), m.crewShown():
-	case m.tab.ofRun() || (m.zoomed || m.tiled) && m.inPane:
+	case m.tab.ofRun() || (m.zoomed || m.tiled || m.review.sheet != nil || m.wholeRunShown()) && m.inPane:
 		f.pane = body
 	case m.zoomed:
 		f.board = body
@@ -60,7 +71,7 @@ func (m *model) arrange() {
 			left = minWidth
 		}
 		f.board, f.pane = rect{0, body.y, left, body.h}, rect{left, body.y, w - left, body.h}
-		m.table.SetSize(left-2, body.h-2, 2*rows+9 <= h)
+		m.table.SetSize(left-2, body.h-2, left > minWidth && 2*rows+9 <= h)
 	default:
 		most, roomy := body.h*11/20, !m.inPane && 4*rows+6 <= h
 		if m.inPane { // the board makes room for reading

@@ -53,7 +53,23 @@ func (m *model) drawFooter() string {
 }
 
 // help lists every key.
-type help struct{ scroll }
+type help struct {
+	scroll
+	groups []pane.KeyGroup
+}
+
+// openHelp puts the keys of the place where the user is first.
+func (m *model) openHelp() {
+	here := map[scope]string{approving: fanoutGroup, landingRun: landingGroup}[m.scope()]
+	if m.scope() == inPane && m.tab == diffTab {
+		here = diffGroup
+	}
+	groups := keyGroups(m.keys)
+	if i := slices.IndexFunc(groups, func(g pane.KeyGroup) bool { return g.Name == here }); i > 0 {
+		groups = slices.Concat(groups[i:i+1], groups[:i], groups[i+1:])
+	}
+	m.open(&help{groups: groups})
+}
 
 func (d *help) scope() scope { return helping }
 
@@ -70,7 +86,7 @@ func keyGroups(keys []binding) (groups []pane.KeyGroup) {
 }
 
 func (d *help) arrange(m *model) {
-	d.fit(m.paper(176), m.frame.body.h-2, func(p pane.Paper) pager.Page { return p.Keys(keyGroups(m.keys)) })
+	d.fit(m.paper(176), m.frame.body.h-2, func(p pane.Paper) pager.Page { return p.Keys(d.groups) })
 }
 
 func (d *help) draw(m *model) []string { return m.box("Keys", d.Status(), d.paper, d.Lines(m.theme)) }

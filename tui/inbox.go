@@ -18,11 +18,11 @@ import (
 
 // chooseFromInbox shows every repository's open runs, with the cursor on the row named by place.
 // It returns the one that the user opens, or nil if they quit.
-func chooseFromInbox(ctx context.Context, place string) (_ *crew.Crew, chosen string, err error) {
+func chooseFromInbox(ctx context.Context, place string, o Options) (*crew.Crew, error) {
 	ctx, cancel := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer cancel()
 	t, ask := theme.FromEnv(os.Getenv)
-	m := &inbox.Model{Theme: t, Place: place}
+	m := &inbox.Model{Theme: t, Place: place, Banner: o.Banner}
 	if ask {
 		m.First = terminal.Ask(os.Stdout)
 	}
@@ -37,14 +37,10 @@ func chooseFromInbox(ctx context.Context, place string) (_ *crew.Crew, chosen st
 		watched <- err
 		program.Quit()
 	}()
-	_, err = program.Run()
+	_, err := program.Run()
 	cancel()
 	if err = errors.Join(err, <-watched); err != nil || m.Chosen == nil {
-		return nil, "", err
+		return nil, err
 	}
-	c, err := crew.Open(context.WithoutCancel(ctx), m.Chosen.Repository, m.Chosen.ID)
-	if err != nil {
-		return nil, "", err
-	}
-	return c, m.Place, nil
+	return crew.Open(context.WithoutCancel(ctx), m.Chosen.Repository, m.Chosen.ID)
 }

@@ -105,6 +105,13 @@ func only(ok func(*model) bool, otherwise string) func(*model) string {
 	}
 }
 
+// The groups that the help opens on, when the user is there.
+const (
+	diffGroup    = "The diff"
+	fanoutGroup  = "On the fan-out"
+	landingGroup = "On the landing sheet"
+)
+
 func group(name string, bindings ...binding) []binding {
 	for i := range bindings {
 		bindings[i].group = name
@@ -159,7 +166,7 @@ func movingKeys() []binding {
 			unless(only(func(m *model) bool { return m.query != "" }, "/ starts a search")).footer(5, "match"),
 		on(onScreen, "n", "with no search, the next row that needs you", (*model).nextNeed).
 			unless(only(func(m *model) bool { return !m.boardEmpty() && m.table.All()[0].NeedsUser() }, "no row needs you; + writes a new ticket, and / searches")).
-			footer(5, "needs you").when(func(m *model) bool { return !m.row().NeedsUser() || m.tab.ofRun() }),
+			footer(5, "needs you").when(func(m *model) bool { return (!m.row().NeedsUser() || m.tab.ofRun()) && !m.reviewing() }),
 		on(onScreen, "u", "mark what happened while you were away as read", (*model).markRead).
 			unless(only(func(m *model) bool { return m.away.summary != "" }, "no row is marked as changed")),
 	)
@@ -177,11 +184,11 @@ func diffKeys() []binding {
 			}
 		}, keys...).unless(shown)
 	}
-	return group("The diff",
+	return group(diffGroup,
 		jump("hunk", (*diffview.View).NextHunk, "]", "[").footer(22, "hunk").when(reading),
 		jump("file", (*diffview.View).NextFile, "}", "{").footer(23, "file").when(reading),
 		jump("finding or comment", (*diffview.View).NextNote, ")", "("),
-		view(" ", "mark the file as seen and fold it, until it changes", (*model).toggleSeen).footer(24, "seen").when(reading),
+		view(" ", "mark the file as seen and fold it, until it changes", (*model).toggleSeen).footer(19, "seen").when(reading),
 		on(onScreen, "c", "comment on the line or the selection, or change its comment; an empty one is removed", (*model).comment).
 			unless(shown, (*model).whyNoComment).footer(20, "comment").when(reading),
 		view("v", "start a selection of lines, or drop it", (*model).toggleSelect).footer(26, "select").when(reading),
@@ -190,7 +197,7 @@ func diffKeys() []binding {
 			unless(only(func(m *model) bool { return m.tab == diffTab }, silent)).footer(25, "fold"),
 		view("m", "show ten more lines above and below the hunk", func(m *model) { m.showMore(false) }).footer(25, "more").when(reading),
 		view("M", "show the whole file, or only its hunks", func(m *model) { m.showMore(true) }),
-		on(onScreen, "E", "open a copy of the file in $EDITOR, at the line", (*model).openInEditor).unless(shown, (*model).whyNoEditor).footer(27, "editor").when(reading),
+		on(onScreen, "E", "open a copy of the file in $EDITOR, at the line; what you change becomes a comment", (*model).openInEditor).unless(shown, (*model).whyNoEditor).footer(27, "editor").when(reading),
 		view("b", "ignore changes of whitespace, or show them", func(m *model) { m.review.ignoreSpace = !m.review.ignoreSpace }),
 		on(onScreen, "C", "send the comments as one fix attempt", (*model).sendComments).
 			unless(only(func(m *model) bool { return len(m.unsent()) > 0 }, "there is no comment to send; c writes one on a line of the diff")).footer(8, "send comments"),
@@ -201,7 +208,8 @@ func diffKeys() []binding {
 			when(func(m *model) bool { return m.tab == diffTab || m.counts().Landable > 0 && !m.view.Active }),
 		view("|", "unified or side by side", func(m *model) { m.review.ToggleSplit() }).footer(47, "split").when(reading),
 		view(`\`, "side by side, move the cursor to the other side", func(m *model) { m.review.SwitchSide() }),
-		view("f", "hide or show the file list", func(m *model) { m.review.ToggleList() }),
+		view("f", "hide or show the tree of files", func(m *model) { m.review.ToggleList() }).
+			footer(21, "files").when(func(m *model) bool { return reading(m) && m.review.ListHidden() }),
 		view("W", "wrap long lines, or scroll them", func(m *model) { m.review.ToggleWrap() }),
 	)
 }
@@ -215,10 +223,12 @@ func action(kind ledger.ActionKind, option ledger.ActionOption, rank int, help s
 
 func ticketKeys() []binding {
 	stopped := func(m *model) bool { return m.row().NeedsUser() }
-	asking := only(func(m *model) bool { return stopped(m) && m.whyNot(ledger.Action{Kind: ledger.ActionTell}) == "" }, silent)
+	waits := only(func(m *model) bool { return stopped(m) && m.whyNot(ledger.Action{Kind: ledger.ActionTell}) == "" }, silent)
+	asks := only(func(m *model) bool { return m.row().Need == overview.NeedsAnswer }, silent)
 	return group("The selected ticket",
 		action(ledger.ActionAnswer, "", 10, "", (*model).openAnswer),
-		action(ledger.ActionAnswer, "", 10, "", (*model).openTell).unless(asking),
+		action(ledger.ActionAnswer, "", 10, "", (*model).openTell).unless(waits, asks),
+		action(ledger.ActionTell, "", 10, "", (*model).openTell).unless(waits),
 		action(ledger.ActionTell, "", 42, "tell: answer its question, or redirect its worker", (*model).openTell),
 		action(ledger.ActionWiden, "", 9, "widen its write set to the paths outside it, or to ones that you type", (*model).widen).
 			when(func(m *model) bool { return len(m.row().Outside(m.live)) > 0 }),
@@ -254,7 +264,8 @@ func runKeys() []binding {
 		on(onScreen, "s", "sync: bring your new commits into the run", (*model).syncTarget).unless(open).footer(34, "sync").
 			when(func(m *model) bool { return m.view.Overview.Behind.Code != "" }),
 		on(onScreen, "U", "undo the last landing", (*model).openUndo).
-			unless(only(func(m *model) bool { return m.view.Run != nil }, "this branch has no run yet")),
+			unless(only(func(m *model) bool { return m.view.Run != nil }, "this branch has no run yet")).
+			footer(37, "undo").when(func(m *model) bool { return m.view.Run.Landed != nil }),
 		on(onScreen, "X", "close the run without landing", (*model).closeRun).unless(open),
 		on(onScreen, "S", "switch to another run", (*model).switchRun),
 		on(onScreen, "I", "the inbox: the open runs of all your repositories", func(m *model) { m.toInbox = true; m.leave() }),
@@ -267,7 +278,7 @@ func sheetKeys() []binding {
 	planned := func(m *model) bool {
 		return slices.ContainsFunc(m.view.Run.Flows, func(f *ledger.Flow) bool { return f.Kind == "plan" })
 	}
-	return slices.Concat(group("On the fan-out",
+	return slices.Concat(group(fanoutGroup,
 		on(approving, "y", "approve all that is on the sheet", (*model).approve).unless((*model).whyNoApproval).footer(1, "approve"),
 		on(approving, "c", "consent to an agent that bills another account", (*model).consent).
 			unless(ready, only(func(m *model) bool { return len(m.fanout().sheet.Consent) > 0 }, "no agent lacks consent")).footer(2, "consent"),
@@ -285,7 +296,7 @@ func sheetKeys() []binding {
 		on(approving, "r", "allow gates that are red on the baseline, as advisory", func(m *model) { m.fanout().toggle(&m.fanout().how.AllowRed) }).unless(entry),
 		on(approving, "T", "approve the tickets to do by hand, with no agent", (*model).approveByHand).unless(ready, entry).footer(3, "do by hand").
 			when(func(m *model) bool { return len(m.fanout().sheet.Problems) > 0 }),
-	), group("On the landing sheet",
+	), group(landingGroup,
 		on(landingRun, "y", "land", (*model).land).unless((*model).whyNoLanding).footer(1, "land"),
 		on(landingRun, "enter", "read the ticket's diff; esc comes back", (*model).readFromLanding).unless((*model).whyNoLandingTicket).footer(2, "open"),
 		on(landingRun, " ", "leave the ticket out, or put it back", (*model).toggleLanding).unless((*model).whyNoLandingTicket).footer(3, "leave out"),
@@ -306,8 +317,7 @@ func generalKeys() []binding {
 	nested := func(m *model) bool { return m.scope() != onBoard || m.zoomed || m.tiled || m.table.Filter() != "" }
 	return group("Anywhere",
 		on(anywhere, "esc", "back out; a text box keeps its text for next time", (*model).back).footer(pinned, "back").when(nested),
-		on(onScreen|approving|landingRun, "?", "list the keys", func(m *model) { m.open(&help{}) }).footer(pinned, "keys").
-			when(func(m *model) bool { return m.dialog() == nil }),
+		on(onScreen|approving|landingRun, "?", "list the keys", (*model).openHelp).footer(pinned, "keys"),
 		on(helping, "?", "", (*model).back),
 		on(inSheets, "q", "", (*model).back),
 		on(approving|landingRun, "n", "", (*model).back),

@@ -80,7 +80,7 @@ func (m *model) drawPane() []string {
 		place = "following"
 	}
 	var subject, delivery string
-	if row := m.row(); !m.tab.ofRun() && (m.tab != diffTab || m.review.mode != wholeRun) {
+	if row := m.row(); !m.tab.ofRun() && !m.wholeRunShown() {
 		subject = t.Paint(theme.Strong, row.ID)
 		if row.Retried() && m.tab != ticketTab {
 			subject += t.Paint(theme.Warn, fmt.Sprintf(" attempt %d of %d", row.Attempt(m.attempt).N, len(row.Ticket.Attempts)))

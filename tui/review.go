@@ -47,6 +47,8 @@ type review struct {
 	noted     int // the view that its notes and marks were last set from
 }
 
+func (m *model) wholeRunShown() bool { return m.tab == diffTab && m.review.mode == wholeRun }
+
 func (m *model) toggleDiffMode(mode diffMode) {
 	if m.review.mode == mode && m.tab == diffTab {
 		mode = wholeAttempt
@@ -138,7 +140,7 @@ func (m *model) loadDiff() {
 
 // reviewed returns the tickets whose work the diff pane shows.
 func (m *model) reviewed() []*ledger.Ticket {
-	if m.review.mode == wholeRun && m.tab == diffTab && m.view.Run != nil {
+	if m.wholeRunShown() && m.view.Run != nil {
 		return slices.DeleteFunc(slices.Clone(m.view.Run.Tickets), func(t *ledger.Ticket) bool { return len(t.Commits) == 0 })
 	}
 	if t := m.row().Ticket; t != nil {
@@ -268,9 +270,10 @@ func (r *review) commented() memory.Comment {
 	return c
 }
 
-// comment writes the comment on the selection or the cursor's line, or changes the one that is there.
-func (m *model) comment() {
-	c := m.review.commented()
+// draftComment returns the comment on the selection or the cursor's line, which is empty if there is none yet.
+// save gives it new words, and reports whether it could.
+func (m *model) draftComment() (c memory.Comment, save func(m *model, words string) bool) {
+	c = m.review.commented()
 	id, run := m.owner(c.Path).ID, m.runID()
 	same := func(o memory.Comment) bool { return o.Path == c.Path && o.Line == c.Line && o.Old == c.Old }
 	if i := slices.IndexFunc(m.memory.Comments[id], same); i >= 0 && m.review.Selecting() {
@@ -278,12 +281,11 @@ func (m *model) comment() {
 	} else if i >= 0 {
 		c = m.memory.Comments[id][i]
 	}
-	m.inPane = true
-	m.prompt(&prompt{title: "Comment on " + commentPlace(c), docked: true, value: c.Text, mayBeEmpty: true, submit: func(m *model, words string, done func(*model)) {
+	return c, func(m *model, words string) bool {
 		c.Text = words
 		if m.runID() != run {
 			m.remark("the run has changed, so the comment has nowhere to go")
-			return
+			return false
 		}
 		m.remember(func(r *memory.Run) {
 			r.Comments[id] = slices.DeleteFunc(r.Comments[id], same)
@@ -293,8 +295,29 @@ func (m *model) comment() {
 		})
 		m.review.endSelection()
 		m.annotate()
-		done(m)
+		return true
+	}
+}
+
+// comment writes the comment on the selection or the cursor's line, or changes the one that is there.
+func (m *model) comment() {
+	c, save := m.draftComment()
+	m.inPane = true
+	m.prompt(&prompt{title: "Comment on " + commentPlace(c), docked: true, value: c.Text, mayBeEmpty: true, submit: func(m *model, words string, done func(*model)) {
+		if save(m, words) {
+			done(m)
+		}
 	}})
+}
+
+// suggestion returns a function that adds a patch to the comment at the cursor's present place.
+func (m *model) suggestion() func(m *model, patch string) {
+	c, save := m.draftComment()
+	return func(m *model, patch string) {
+		if save(m, board.Join("\n\n", c.Text, "Make this change:\n"+strings.TrimSuffix(patch, "\n"))) {
+			m.succeed("your change is now a comment; C sends it to the worker")
+		}
+	}
 }
 
 // docked returns the comment box, if it is open. It takes the foot of the diff pane, so that it covers no code.

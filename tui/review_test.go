@@ -175,3 +175,35 @@ func TestNoOtherKeyTakesOneOfTheDiffs(t *testing.T) {
 	st.keys("b")
 	st.expect(t, "whitespace ignored")
 }
+
+func TestADiffFromTheLandingSheetHasTheScreenAndLeadsBack(t *testing.T) {
+	s, st := bigStage(t, 80, 24)
+	s.add(&ledger.RunNoted{Alarm: true, Text: "an alarm"})
+	st.update(s)
+	if st.keys("L\r"); st.frame.pane.h != 20 {
+		t.Errorf("the diff has %d lines:\n%s", st.frame.pane.h, st.screen())
+	}
+	st.keys("f")
+	st.expect(t, "api/client/  ")
+	st.keys("?")
+	st.expect(t, "the next or the previous hunk")
+	st.keys("\x1b  ")
+	st.expect(t, "every file is seen; esc goes back to the landing sheet")
+	st.keys("\x1b\x1b")
+	st.expect(t, "» an alarm")
+}
+
+func TestAChangeInTheEditorBecomesAComment(t *testing.T) {
+	s := newSite(t)
+	s.add("T1")
+	s.run("foreman run --yes")
+	c := s.dashboard("ready for main")
+	c.press("2]", "attempt 1")
+	s.write("editor", "")
+	c.press("E", "you changed nothing")
+	s.write("editor", `echo better >"$2"`)
+	c.press("E", "your change is now a comment", "+better")
+	c.press("C", "Send 1 comment to T1?")
+	c.press("y")
+	s.holds("prompt.T1.worker.2", "Make this change:\n@@ -1,1 +1,1 @@\n-attempt 1\n+better")
+}

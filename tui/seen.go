@@ -92,6 +92,17 @@ func (m *model) toggleSeen() {
 		}
 		m.mark(marks, seen)
 	}
+	if !m.review.AllSeen() {
+		return
+	}
+	switch {
+	case m.review.sheet != nil && m.inPane:
+		m.succeed("every file is seen; esc goes back to the landing sheet")
+	case m.wholeRunShown():
+		m.succeed("every file is seen; L opens the landing sheet")
+	default:
+		m.succeed("every file is seen; J goes to the next ticket")
+	}
 }
 
 func (m *model) mark(marks []string, seen bool) {

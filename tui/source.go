@@ -15,6 +15,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/foreman/foreman/crew"
 	"github.com/foreman/foreman/tickets/text"
@@ -89,15 +90,20 @@ func (m *model) whyNoEditor() string {
 	return ""
 }
 
-// openInEditor opens a read-only copy of the cursor's file. The work is in no folder that the user could safely change.
+// openInEditor opens a copy of the cursor's file, since the work is in no folder that the user could safely change.
+// What they change in the copy becomes a comment. It is read-only if no worker could be given one.
 func (m *model) openInEditor() {
 	place, ends, read := m.review.Place(), *m.review.ends, m.reader
 	dir := filepath.Join(m.store.Dir, "copy")
-	file := filepath.Join(dir, path.Base(place.Path))
+	file, mode := filepath.Join(dir, path.Base(place.Path)), readOnly
+	var suggest func(m *model, patch string)
+	if m.whyNoComment() == "" {
+		mode, suggest = 0o600, m.suggestion()
+	}
 	m.request("opening the editor", func(ctx context.Context, _ *crew.Crew) (func(*model), error) {
 		data, err := read.File(ctx, ends, place.Path)
 		if err == nil { // the copy stays until the next, since a windowed editor may return before it has read it
-			err = errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(file, data, 0o400))
+			err = errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(file, data, mode))
 		}
 		if err != nil {
 			return nil, err
@@ -105,13 +111,36 @@ func (m *model) openInEditor() {
 		editor, cmd := editorOn(atLine(userEditor(), file, place.EditLine)...)
 		return func(m *model) {
 			m.handOver(foreground{Cmd: cmd}, func(m *model, err error) {
-				if err != nil {
+				switch {
+				case err != nil:
 					m.fail(fmt.Errorf("%s failed (%w); set $EDITOR to your editor", editor, err))
-					return
+				case suggest == nil:
+					m.remark("that was a read-only copy, since no open ticket made this change")
+				default:
+					m.readCopy(file, place.Path, data, suggest)
 				}
-				m.remark("that was a read-only copy; to change the work, c comments and T takes it over")
 			})
 		}, nil
+	})
+}
+
+const readOnly fs.FileMode = 0o400
+
+// readCopy hands on what the user changed in their copy of the file at name.
+func (m *model) readCopy(file, name string, before []byte, suggest func(m *model, patch string)) {
+	m.request("reading your changes", func(context.Context, *crew.Crew) (func(*model), error) {
+		after, err := os.ReadFile(file)
+		if err == nil { // an editor that is still open must not seem to save changes that nobody will read
+			err = os.Chmod(file, readOnly)
+		}
+		if err != nil {
+			return nil, err
+		}
+		_, patch, changed := strings.Cut(string(diff.Diff(name, before, name, after)), "\n@@")
+		if !changed {
+			return func(m *model) { m.remark("you changed nothing; a change that you save there becomes a comment") }, nil
+		}
+		return func(m *model) { suggest(m, "@@"+patch) }, nil
 	})
 }
 

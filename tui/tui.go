@@ -21,6 +21,7 @@ import (
 	"github.com/foreman/foreman/crew"
 	"github.com/foreman/foreman/tui/internal/board"
 	"github.com/foreman/foreman/tui/internal/feed"
+	"github.com/foreman/foreman/tui/internal/inbox"
 	"github.com/foreman/foreman/tui/internal/memory"
 	"github.com/foreman/foreman/tui/internal/terminal"
 	"github.com/foreman/foreman/tui/internal/theme"
@@ -40,29 +41,30 @@ const (
 // Run shows the dashboard on the process's terminal until the user quits or ctx ends.
 // With no crew it begins with the inbox, from which the user opens any repository's run.
 func Run(ctx context.Context, c *crew.Crew, o Options) (err error) {
-	var place string // the inbox's row that was opened last
+	var place string // the inbox's row for the run that the user has left
 	for toInbox := c == nil; err == nil && ctx.Err() == nil; {
 		if toInbox {
-			if c, place, err = chooseFromInbox(ctx, place); c == nil {
+			if c, err = chooseFromInbox(ctx, place, o); c == nil {
 				break
 			}
 		}
-		if toInbox, err = showRun(ctx, c, o); !toInbox {
+		place, err = showRun(ctx, c, o)
+		if toInbox = place != ""; !toInbox {
 			break
 		}
 	}
 	return err
 }
 
-// showRun shows one repository's dashboard, and reports whether the user left it for the inbox.
-func showRun(ctx context.Context, c *crew.Crew, o Options) (toInbox bool, err error) {
+// showRun shows one repository's dashboard. If the user leaves it for the inbox, it returns its place there.
+func showRun(ctx context.Context, c *crew.Crew, o Options) (place string, err error) {
 	if err := c.MayReadReports(""); err != nil {
-		return false, err
+		return "", err
 	}
 	// Read before the terminal is taken, so that the first frame is the real one and an error stays on screen.
 	v, err := c.View()
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	// Bubble Tea's own handler waits for good if the signal has also ended the caller's context.
 	ctx, cancel := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -91,7 +93,10 @@ func showRun(ctx context.Context, c *crew.Crew, o Options) (toInbox bool, err er
 	if err == nil && m.view.Active && o.Banner == "" && !m.toInbox {
 		fmt.Fprintln(os.Stderr, "The crew goes on working. Run foreman to look again, or foreman pause to stop it.")
 	}
-	return m.toInbox, errors.Join(err, m.store.Flush())
+	if m.toInbox {
+		place = inbox.PlaceOf(m.runID(), c.Root())
+	}
+	return place, errors.Join(err, m.store.Flush())
 }
 
 // preparedView is a view with all that takes time to derive from it.

@@ -2,6 +2,7 @@ package overview
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/foreman/foreman/ledger"
@@ -10,18 +11,20 @@ import (
 // Summary is a run in one row of a list. Its text is as it was written, so it is not yet safe for a terminal.
 type Summary struct {
 	Repository string // the checkout to open it in
-	Problem    string // why it cannot be read; only Repository is set then
+	Problem    string // why it cannot be read; only Repository and Leftover are set then
+	Leftover   string // set if the run is gone: the file that keeps it on the list
 
 	ID, Target, Title string
 	State             string // open, landed or closed
 	Phase             Phase
 	Need              Need
-	Cause             string // of the hold, or of the item that has waited longest for the user
+	Cause             string // of the hold, of the item that has waited longest for the user, of an outage, or of being behind
 	Counts            Counts
 	Usage             ledger.Usage
 
 	Opened, Updated time.Time
-	NeedsSince      time.Time // zero unless the user is needed
+	NeedsSince      time.Time     // zero unless the user is needed
+	Wait            ledger.Reason // the wait for a provider, if that is the cause
 }
 
 // Summarize describes a run by its overview.
@@ -50,12 +53,26 @@ func Summarize(run *ledger.Run, o Overview) Summary {
 			s.Cause, s.NeedsSince = it.ID+": "+cmp.Or(it.Why.Cause(), "it has a question"), since
 		}
 	}
+	if i := slices.IndexFunc(o.Items, func(it Item) bool { return !it.Why.Wait.Until.IsZero() }); i >= 0 && s.Cause == "" {
+		s.Cause, s.Wait = o.Items[i].Why.Cause(), o.Items[i].Why
+	}
+	s.Cause = cmp.Or(s.Cause, o.Behind.Cause())
 	return s
+}
+
+// Explain returns the cause, after its countdown if it has one.
+func (s Summary) Explain(now time.Time) string {
+	if left := Countdown(s.Wait, now); left != "" {
+		return left + ": " + s.Cause
+	}
+	return s.Cause
 }
 
 // Standing says in a word or two where the run stands.
 func (s Summary) Standing() string {
 	switch {
+	case s.Leftover != "":
+		return "gone"
 	case s.Problem != "":
 		return "unreadable"
 	case s.State != "open":

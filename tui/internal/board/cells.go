@@ -75,6 +75,7 @@ func (r *Row) lines(t *theme.Theme, live Live) string {
 }
 
 // Outcome draws an attempt's status, verdict and assurance, in fewer letters if they would not fit in width.
+// With a width of zero it has them all, in their short forms.
 func Outcome(t *theme.Theme, a *ledger.Attempt, width int) string {
 	if a == nil {
 		return ""
@@ -89,11 +90,19 @@ func Outcome(t *theme.Theme, a *ledger.Attempt, width int) string {
 	if a.Assurance == verify.CrossFamily || a.Assurance == verify.Exempt {
 		assured = theme.Muted
 	}
-	flaky := ""
+	var flaky string
 	if a.Flaky() {
 		flaky = t.Paint(theme.Warn, "flaky")
 	}
-	return Join(" ", t.Paint(claim, short(status)), t.Bold(judged, short(verdict)), t.Paint(assured, short(string(a.Assurance))), flaky)
+	status, verdict, assurance := t.Paint(claim, short(status)), t.Bold(judged, short(verdict)), t.Paint(assured, short(string(a.Assurance)))
+	tooWide := func() bool { return width > 0 && theme.Width(Join(" ", status, verdict, flaky, assurance)) > width }
+	if assured == theme.Muted && tooWide() { // what is as it should be gives way to a warning
+		assurance = ""
+	}
+	if claim == theme.Muted && tooWide() {
+		status = ""
+	}
+	return Join(" ", status, verdict, flaky, assurance)
 }
 
 // JobWord names what a job does, in a word.
@@ -222,10 +231,10 @@ func (r *Row) leftOut(t *theme.Theme, live Live, c columns, width int) string {
 		c = columns{}
 		add(true, Outcome(t, r.Attempt(0), 0))
 	} else if a := r.Attempt(0); a != nil {
-		add(theme.Width(Outcome(t, a, 0)) > c.note, t.Paint(theme.Muted, short(string(a.Assurance))))
+		add(theme.Width(Outcome(t, a, 0)) >= c.note, t.Paint(theme.Muted, short(string(a.Assurance))))
 	}
 	if a := r.Attempt(0); a != nil && a.N > 1 && r.Ticket.State.Moving() {
-		if before := r.Ticket.Attempt(a.N - 1).End; before != nil && before.Code == ledger.GateRed {
+		if before := r.Ticket.Attempt(a.N - 1).End; before != nil && r.Ticket.Attempt(a.N-1).Counted {
 			add(true, t.Paint(theme.Warn, "came back: "+Explain(*before)))
 		}
 	}

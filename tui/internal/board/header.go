@@ -77,9 +77,11 @@ func crewInUse(t *theme.Theme, run *ledger.Run, n overview.Counts) string {
 }
 
 func gates(t *theme.Theme, v *crew.View) string {
-	switch {
+	switch damage := v.Run.Damage(); {
 	case v.NoGates():
 		return t.Paint(theme.Warn, "no gates")
+	case damage != nil && damage.Noticed == "":
+		return t.Paint(theme.Warn, "gates pass broken code")
 	case v.Run.AllowRed:
 		return t.Paint(theme.Warn, "red allowed")
 	}

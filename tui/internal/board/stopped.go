@@ -4,22 +4,37 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foreman/foreman/crew/overview"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
+// Waited says how long ago something stopped for the user. It counts in minutes, so that a screen that only waits is drawn once a minute.
+func Waited(since, now time.Time) string {
+	span, _, minutes := strings.Cut(text.Span(now.Sub(since).Truncate(time.Minute)), "m")
+	switch {
+	case since.IsZero():
+		return ""
+	case minutes:
+		span += "m"
+	case span == "0s":
+		span = "<1m"
+	}
+	return "waited " + span
+}
+
+// lastWords keeps the end of s, from the start of a word if it can.
+func lastWords(s string, width int) string {
+	end := theme.TruncateLeft(s, width)
+	if _, words, found := strings.Cut(end, " "); end != s && found {
+		return "… " + words
+	}
+	return end
+}
+
 // toll says how long a stopped row has waited, and how many tickets wait for it.
 func (r *Row) toll(t *theme.Theme, now time.Time) string {
-	var waited, strands string
-	if !r.Since.IsZero() { // in minutes, so that a run that only waits is drawn once a minute
-		span, _, minutes := strings.Cut(text.Span(now.Sub(r.Since).Truncate(time.Minute)), "m")
-		if minutes {
-			span += "m"
-		} else if span == "0s" {
-			span = "<1m"
-		}
-		waited = t.Paint(theme.Muted, "waited "+span)
-	}
+	waited, strands := t.Paint(theme.Muted, Waited(r.Since, now)), ""
 	if r.Strands > 0 {
 		strands = t.Paint(theme.Warn, "strands "+text.Count(r.Strands, "ticket"))
 	}
@@ -43,7 +58,12 @@ func (b *Table) drawStopped(t *theme.Theme, r *Row, now time.Time, lead string, 
 	}
 	first := theme.Wrap(cause, width-theme.Width(lead))[0]
 	room := width - 4 - theme.Width(hint) - 1
-	rest := theme.TruncateLeft(strings.TrimSpace(cause[len(first):]), room-theme.Width(toll)-3) // a question comes last
+	rest := strings.TrimSpace(cause[len(first):])
+	if fits := room - theme.Width(toll) - 3; r.Need == overview.NeedsAnswer { // a question comes last
+		rest = lastWords(rest, fits)
+	} else {
+		rest = theme.Truncate(rest, fits)
+	}
 	below := Join(dot, t.Paint(role, rest), toll)
 	room -= theme.Width(below) + 3
 	if paths := r.paths(room / 2); room >= 40 && paths != "" {

@@ -46,7 +46,7 @@ func (b *Table) SetRows(rows []Row) {
 			w.seat = max(w.seat, 6, theme.Width(r.seat(math.MaxInt)))
 		}
 		if u := r.usage(); u.Calls > u.UnknownUSD {
-			w.cost = 7
+			w.cost = max(w.cost, 7, theme.Width(u.Cost()))
 		}
 	}
 	b.Search(b.filter)
@@ -96,7 +96,7 @@ func (b *Table) Selected() *Row {
 // Move moves the cursor n rows down, or up if n is negative.
 func (b *Table) Move(n int) {
 	b.cursor = max(min(b.cursor+n, len(b.rows)-1), 0)
-	b.browsing = b.cursor >= upTo(b.rows, checking)
+	b.browsing = b.cursor >= max(upTo(b.rows, checking), 1)
 	b.scroll()
 }
 
@@ -226,6 +226,7 @@ func (b *Table) Lines(t *theme.Theme, live Live, focused bool) (out []string) {
 	shown, folded := b.window()
 	for _, i := range shown {
 		for n, line := range b.draw(t, &b.rows[i], live, c, i == b.cursor) {
+			line = theme.Truncate(strings.TrimRight(line, " "), b.width-2) // clear of the border
 			switch line = theme.Fit(line, b.width-1); {
 			case i != b.cursor && n == 0 && b.changed[b.rows[i].Key]:
 				line = t.Bold(theme.Warn, changedMark) + line
@@ -284,9 +285,9 @@ func (b *Table) draw(t *theme.Theme, r *Row, live Live, c columns, selected bool
 		figures = left(muted(r.seat(c.seat)), c.seat) + right(attempt, c.attempt) + right(muted(text.Span(r.took(live.Now))), c.took) +
 			right(r.lines(t, live), c.lines) + right(muted(r.cost(true)), c.cost) + " "
 	}
-	title, paths, note := line+left(r.Title, c.title), left(muted(r.paths(c.paths)), c.paths), r.note(t, live, c.note)
+	title, paths, note := line+left(r.Title, c.title), left(muted(r.paths(c.paths)), c.paths), r.note(t, live, c.note-1)
 	if figures == "" { // with none yet, a long note may have their room
-		figures = theme.Spaces(b.width - 1 - theme.Width(title+paths) - max(theme.Width(note), c.note))
+		figures = theme.Spaces(b.width - 1 - theme.Width(title+paths) - max(theme.Width(note)+1, c.note))
 	}
 	if b.tall {
 		return []string{title + note, theme.Spaces(c.id+c.state+4) + paths + " " + strings.TrimSuffix(figures, " ")}

@@ -27,15 +27,17 @@ func (b *Table) span(rows []Row) (n int) {
 }
 
 // Wants returns the lines that show every row that needs the user or is running.
-func (b *Table) Wants() int {
-	busy := upTo(b.all, checking)
-	return 1 + busy + upTo(b.all, stopped) + min(len(b.all)-busy, 1+len(b.pinned(upTo(b.rows, checking))))
+func (b *Table) Wants() int { return b.wants(b.all) }
+
+func (b *Table) wants(rows []Row) int {
+	busy := upTo(rows, checking)
+	return 1 + busy + upTo(rows, stopped) + min(len(rows)-busy, 1+len(b.pinned(upTo(b.rows, checking))))
 }
 
 // SetSize sets the width, and the most lines that the table may take, and returns how many it does.
 // If roomy is set, rows take two lines where one would leave columns out.
 func (b *Table) SetSize(width, most int, roomy bool) int {
-	b.width, b.tall, b.tight = width, false, b.Wants()-1 > most
+	b.width, b.tall, b.tight = width, false, b.wants(b.rows)-1 > most
 	c, w := b.fit(), b.widest
 	b.tall = roomy && w.seat > 0 && (c.took == 0 || c.cost == 0 && w.cost > 0 || c.paths == 0 && w.paths > 0)
 	b.height = b.span(b.all[:min(len(b.all), most)]) + 1

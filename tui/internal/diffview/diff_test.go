@@ -117,7 +117,7 @@ func TestAnyDiffAnyKeys(t *testing.T) {
 					t.Fatalf("seed %d: %q is unsafe or not %d cells", seed, line, v.width)
 				}
 			}
-			body := strings.Join(lines[v.layout.y:], "\n")
+			body := strings.Join(lines, "\n")
 			if v.width >= minWidth && v.height > 0 && v.rowHeight(v.cursor) == 1 && strings.Count(body, "▌") <= min(v.layout.x, 1) {
 				t.Fatalf("seed %d, act %d: no cursor on\n%s", seed, act, body)
 			}

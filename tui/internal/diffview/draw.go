@@ -26,19 +26,10 @@ func (v *View) Lines() []string {
 	if v.marked = nil; v.Selecting() {
 		v.marked, _ = v.selected()
 	}
-	body := v.drawBody()
-	switch {
-	case l.x > 0:
-		return theme.Columns(v.drawList(), slices.Repeat([]string{t.Paint(theme.Faint, "│")}, l.height), body)
-	case l.y > 0:
-		rule := strings.Repeat("─", v.width)
-		if more := len(v.diff.files) - l.listH; more > 0 {
-			label := fmt.Sprintf(" %d more ─", more)
-			rule = strings.Repeat("─", v.width-theme.Width(label)) + label
-		}
-		return slices.Concat(v.drawList(), []string{t.Paint(theme.Faint, rule)}, body)
+	if l.listW == 0 {
+		return v.drawBody()
 	}
-	return body
+	return theme.Columns(v.drawList(), slices.Repeat([]string{t.Paint(theme.Faint, "│")}, l.height), v.drawBody())
 }
 
 // Status says in one unstyled line where the reader is, for a border or a footer.

@@ -9,24 +9,25 @@ import (
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
-const (
-	maxListWidth = 80 // keeps a file's counts within sight of its name
-	maxIndent    = 8
-)
+const maxIndent = 8
 
 // listTop returns the first entry in the list, which keeps the cursor's file in the middle.
 func (v *View) listTop() int {
-	h, current := v.layout.listH, v.currentFile()
+	h, current := v.layout.height, v.currentFile()
 	at := slices.IndexFunc(v.list, func(e entry) bool { return e.file == current })
 	return max(min(at-h/2, len(v.list)-h), 0)
 }
 
 func (v *View) drawList() []string {
 	t, l, top := v.theme, v.layout, v.listTop()
-	w := min(l.listW, maxListWidth)
+	w := l.listW
+	step := 1
+	if w >= 40 {
+		step = 2
+	}
 	var lines []string
-	for _, e := range v.list[top:min(top+l.listH, len(v.list))] {
-		indent := theme.Spaces(min(e.depth, maxIndent))
+	for _, e := range v.list[top:min(top+l.height, len(v.list))] {
+		indent := theme.Spaces(min(e.depth, maxIndent) * step)
 		if e.file == none {
 			lines = append(lines, "   "+indent+t.Paint(theme.Muted, theme.TruncateLeft(visible(e.name), w-len(indent)-4)))
 			continue
@@ -39,22 +40,18 @@ func (v *View) drawList() []string {
 		}
 		flag := ""
 		if v.outsidePath(i) != "" {
-			flag = " outside "
-			if l.x > 0 {
-				flag = "!"
-			}
-			flag, name = t.Paint(theme.Alarm, flag), theme.Bad
+			flag, name = t.Paint(theme.Alarm, "!"), theme.Bad
 		}
 		right := joinSpaces(flag, v.noteCounts(i), v.lineCounts(f)) + " "
 		left := v.marker(current) + seen + " " + indent + v.statusLetter(f) + " "
 		left += v.drawPath(e.name, name, w-theme.Width(right)-len(indent)-6)
-		line := theme.Spread(left, right, w) + theme.Spaces(l.listW-w)
+		line := theme.Spread(left, right, w)
 		if current {
 			line = t.On(theme.Selected, line)
 		}
 		lines = append(lines, line)
 	}
-	return theme.Block(lines, l.listW, l.listH)
+	return theme.Block(lines, w, l.height)
 }
 
 func (v *View) drawHeading(i int, current bool) string {

@@ -1,6 +1,7 @@
 package diffview
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/foreman/foreman/verify"
@@ -79,6 +80,11 @@ func (v *View) Files() []File {
 
 // SetSeen replaces the paths that are marked as seen.
 func (v *View) SetSeen(paths map[string]bool) { v.rearrange(func() { v.seen = paths }) }
+
+// AllSeen reports whether there are files, and every one is marked as seen.
+func (v *View) AllSeen() bool {
+	return len(v.diff.files) > 0 && !slices.ContainsFunc(v.Files(), func(f File) bool { return !v.seen[f.Path] })
+}
 
 // ToggleSeen marks the cursor's file as seen, which folds it, and goes on to the
 // next unseen one. Or it takes the mark off. It returns the file and its new state.

@@ -232,7 +232,7 @@ func (v *View) showFile(i int) {
 func (v *View) Wheel(x, y, n int) {
 	switch {
 	case len(v.rows) == 0:
-	case x < v.layout.listW && y < v.layout.listH:
+	case x < v.layout.listW:
 		v.NextFile(n)
 	default:
 		v.scroll(n * wheelLines)
@@ -244,19 +244,19 @@ func (v *View) Click(x, y int) {
 	l := v.layout
 	switch {
 	case len(v.rows) == 0 || x < 0 || y < 0 || x >= v.width || y >= v.height:
-	case x < l.listW && y < l.listH:
+	case x < l.listW:
 		for _, e := range v.list[min(v.listTop()+y, len(v.list)):] {
 			if e.file != none { // a folder stands for its first file
 				v.showFile(e.file)
 				break
 			}
 		}
-	case x < l.x || y < l.y:
-	case y == l.y && v.pins(v.top):
+	case x < l.x:
+	case y == 0 && v.pins(v.top):
 		r := v.rows[v.top.row]
 		v.showFile(int(v.diff.lines[max(r.old, r.new)].file))
 	default:
-		v.cursor = v.step(v.top, y-l.y).row
+		v.cursor = v.step(v.top, y).row
 		v.oldSide = l.split && x-l.x < l.width/2
 	}
 }

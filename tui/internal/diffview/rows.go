@@ -5,33 +5,27 @@ import (
 )
 
 const (
-	splitFrom       = 140 // columns
-	besideFrom      = 110 // columns from which the list fits beside a unified diff
-	besideSplitFrom = 180 // and beside a split one
+	splitFrom = 140 // columns that the tree leaves, from which the diff is side by side
+	treeFrom  = 100 // columns from which the tree shows unasked
 )
 
-// layout divides the view between the file list and the diff itself, the body.
+// layout divides the view between the tree of files and the diff itself, the body.
 // A rule lies between them.
 type layout struct {
 	split         bool
-	listW, listH  int // zero with no list
-	x, y          int // of the body
+	listW         int // zero with no tree
+	x             int // of the body
 	width, height int
 }
 
 func (v *View) measure() layout {
-	l := layout{split: v.width >= splitFrom != v.flipped, width: v.width, height: v.height}
-	switch files := len(v.diff.files); {
-	case v.hideList || files < 2:
-	case v.width >= besideSplitFrom || v.width >= besideFrom && !l.split:
-		l.listW, l.listH = min(max(v.width/5, 34), 48), v.height
+	l := layout{height: v.height}
+	if len(v.diff.files) > 1 && v.width >= treeFrom != v.listFlipped {
+		l.listW = min(max(v.width/5, 34), 48, v.width*2/5)
 		l.x = l.listW + 1
-	case v.height >= 12:
-		l.listW, l.listH = v.width, min(files, v.height/5)
-		l.y = l.listH + 1
 	}
-	l.width -= l.x
-	l.height -= l.y
+	l.width = v.width - l.x
+	l.split = l.width >= splitFrom != v.flipped
 	return l
 }
 

@@ -9,16 +9,12 @@ type entry struct {
 	file  int // none for a folder
 }
 
-// listEntries lays the files out as a tree. The few lines above a narrow diff would be all folders, so they have whole paths.
+// listEntries lays the files out as a tree, if that is shown.
 func (v *View) listEntries() []entry {
-	if v.layout.x > 0 {
-		return v.diff.tree(nil, 0, len(v.diff.files), 0, 0)
+	if v.layout.listW == 0 {
+		return nil
 	}
-	var entries []entry
-	for i := 0; i < len(v.diff.files) && v.layout.listH > 0; i++ {
-		entries = append(entries, entry{v.diff.files[i].path, 0, i})
-	}
-	return entries
+	return v.diff.tree(nil, 0, len(v.diff.files), 0, 0)
 }
 
 // tree appends the files from one index up to another, whose paths share their first skip bytes.

@@ -32,7 +32,7 @@ type View struct {
 	width, height int
 	flipped       bool // the user chose the layout that the width would not
 	wrap          bool
-	hideList      bool
+	listFlipped   bool // and likewise whether the tree shows
 
 	layout layout
 	rows   []row
@@ -102,8 +102,11 @@ func (v *View) ToggleSplit() { v.rearrange(func() { v.flipped = !v.flipped }) }
 // ToggleWrap changes between wrapping long lines and scrolling them.
 func (v *View) ToggleWrap() { v.rearrange(func() { v.wrap, v.left = !v.wrap, 0 }) }
 
-// ToggleList hides or shows the file list. A diff of one file has none.
-func (v *View) ToggleList() { v.rearrange(func() { v.hideList = !v.hideList }) }
+// ToggleList hides or shows the tree of files. A diff of one file has none.
+func (v *View) ToggleList() { v.rearrange(func() { v.listFlipped = !v.listFlipped }) }
+
+// ListHidden reports whether ToggleList would show the tree.
+func (v *View) ListHidden() bool { return v.layout.listW == 0 && len(v.diff.files) > 1 }
 
 // Place is what the cursor is on. Its strings are as the diff has them, and not safe to show.
 type Place struct {

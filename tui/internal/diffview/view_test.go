@@ -254,3 +254,34 @@ func TestTheGutterMarksLinesThatNoTestRan(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTreeShowsAtEveryWidth(t *testing.T) {
+	t.Parallel()
+	for _, width := range []int{78, 100, 139, 158, 179, 218} {
+		v := sample(t, width, 24)
+		if v.ListHidden() != (width < treeFrom) {
+			t.Errorf("at %d columns:\n%s", width, screen(v))
+		}
+		if v.ListHidden() {
+			v.ToggleList()
+		}
+		shows(t, v, "   store/  ", "M booking.go")
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(sampleText(f))
+	f.Add(oneFile("a", "-x", "+y", `\ No newline at end of file`))
+	f.Fuzz(func(t *testing.T, patch string) {
+		for _, width := range []int{78, 200} {
+			v := open(patch, width, 20)
+			v.NextHunk(1)
+			v.Bottom()
+			for _, line := range v.Lines() {
+				if theme.Width(line) > width {
+					t.Errorf("too wide for %d columns: %q", width, line)
+				}
+			}
+		}
+	})
+}

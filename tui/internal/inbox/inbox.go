@@ -2,8 +2,8 @@
 package inbox
 
 import (
-	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,21 +21,31 @@ import (
 // Runs is the message that carries a new list.
 type Runs []overview.Summary
 
-type tick struct{}
+// tick redraws the times.
+type tick struct{ countdown bool }
+
+// notice is the message that takes the place of the keys, until the next one is pressed.
+type notice string
 
 // Model is the screen's state.
 type Model struct {
 	Theme  *theme.Theme
 	First  tea.Cmd           // to run at the start, if any
+	Banner string            // a label that is always visible, such as the demo's
 	Place  string            // names the row under the cursor, which keeps it when the order changes
 	Chosen *overview.Summary // the run that the user has opened
 
 	runs          Runs
 	loaded        bool
+	counting      bool // a tick is due within a second
+	notice        notice
 	width, height int
 }
 
-func placeOf(s overview.Summary) string { return s.ID + " " + s.Repository }
+// PlaceOf names the row of a run.
+func PlaceOf(id, repository string) string { return id + " " + repository }
+
+func placeOf(s overview.Summary) string { return PlaceOf(s.ID, s.Repository) }
 
 func (m *Model) cursor() int {
 	return max(slices.IndexFunc(m.runs, func(s overview.Summary) bool { return placeOf(s) == m.Place }), 0)
@@ -57,10 +67,18 @@ func (m *Model) Init() tea.Cmd { return tea.Batch(m.First, nextTick()) }
 func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case Runs:
+		was := m.cursor()
 		m.runs, m.loaded = msg, true
-		m.moveTo(m.cursor())
+		if at := m.cursor(); at >= len(msg) || placeOf(msg[at]) != m.Place { // its run has left the list
+			m.moveTo(was)
+		}
 	case tick:
-		return m, nextTick()
+		if !msg.countdown {
+			return m, nextTick()
+		}
+		m.counting = false
+	case notice:
+		m.notice = msg
 	case terminal.Background:
 		m.Theme = theme.New(m.Theme.Depth(), msg.Dark)
 	case tea.WindowSizeMsg:
@@ -68,10 +86,15 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyMsg:
 		return m, m.press(msg.String())
 	}
+	if !m.counting && slices.ContainsFunc(m.runs, func(s overview.Summary) bool { return overview.Countdown(s.Wait, time.Now()) != "" }) {
+		m.counting = true
+		return m, tea.Tick(time.Second, func(time.Time) tea.Msg { return tick{countdown: true} })
+	}
 	return m, nil
 }
 
 func (m *Model) press(key string) tea.Cmd {
+	m.notice = ""
 	switch at := m.cursor(); key {
 	case "j", "down":
 		m.moveTo(at + 1)
@@ -85,6 +108,12 @@ func (m *Model) press(key string) tea.Cmd {
 		if at < len(m.runs) && m.runs[at].Problem == "" {
 			m.Chosen = &m.runs[at]
 			return tea.Quit
+		} else if at < len(m.runs) {
+			m.notice = "this run cannot be opened; its row says why"
+		}
+	case "x":
+		if at < len(m.runs) && m.runs[at].Leftover != "" {
+			return forget(m.runs[at].Leftover)
 		}
 	case "q", "ctrl+c":
 		return tea.Quit
@@ -92,31 +121,54 @@ func (m *Model) press(key string) tea.Cmd {
 	return nil
 }
 
+// forget takes a run that is gone off the list, which then changes by itself.
+func forget(leftover string) tea.Cmd {
+	return func() tea.Msg {
+		if err := os.Remove(leftover); err != nil {
+			return notice(err.Error())
+		}
+		return nil
+	}
+}
+
 // View implements tea.Model.
 func (m *Model) View() string {
 	t, inside, room := m.Theme, m.width-2, m.height-3
 	var lines []string
-	needed, cursorEnd := 0, 0
+	needed, first := 0, 0
+	open := board.Hint(t, "enter", "open")
 	for i, s := range m.runs {
-		lines = append(lines, m.row(s, i == m.cursor(), inside)...)
+		row := m.row(s, i == m.cursor(), inside)
 		if i == m.cursor() {
-			cursorEnd = len(lines)
+			first = max(len(lines)+min(len(row)-room, 0), 0)
+			if s.Leftover != "" {
+				open = board.Hint(t, "x", "forget it")
+			}
 		}
-		if s.Need != "" {
+		if lines = append(lines, row...); s.Need != "" {
 			needed++
 		}
+	}
+	status := fmt.Sprintf("%d for you · %d of %d", needed, m.cursor()+1, len(m.runs))
+	if len(m.runs) == 0 {
+		status = ""
 	}
 	if m.loaded && len(m.runs) == 0 {
 		lines = []string{"", t.Paint(theme.Muted, ` No repository has an open run. Start one with foreman do "a small job".`)}
 	}
-	lines = lines[min(max(cursorEnd-room, 0), len(lines)):]
-	status := fmt.Sprintf("%d for you, of %d", needed, len(m.runs))
-	box := t.Box(theme.Box{Title: "Inbox", Status: status, Width: m.width, Height: m.height - 1, Focused: true}, lines)
-	keys := board.Join("  ", board.Hint(t, "enter", "open"), board.Hint(t, "I", "in a run, back here"), board.Hint(t, "j/k", "move"), board.Hint(t, "q", "quit"))
+	title := "Inbox: the open runs of all your repositories"
+	if m.Banner != "" {
+		title = "Inbox · " + text.Line(m.Banner)
+	}
+	box := t.Box(theme.Box{Title: title, Status: status, Width: m.width, Height: m.height - 1, Focused: true}, lines[first:])
+	keys := board.Join("  ", open, board.Hint(t, "j/k", "move"), board.Hint(t, "q", "quit"), t.Paint(theme.Muted, "In a run, I leads back here."))
+	if m.notice != "" {
+		keys = t.Paint(theme.Warn, "! "+text.Line(string(m.notice)))
+	}
 	return strings.Join(append(box, theme.Truncate(" "+keys, m.width)), "\n")
 }
 
-// row draws a run on two lines, or a problem on as many as it takes.
+// row draws where a run stands, its goal, and why it waits. A problem takes more than a line only while it is selected.
 func (m *Model) row(s overview.Summary, selected bool, width int) []string {
 	t, role := m.Theme, theme.Muted
 	switch {
@@ -129,45 +181,44 @@ func (m *Model) row(s overview.Summary, selected bool, width int) []string {
 	case s.Phase == overview.Running:
 		role = theme.Accent
 	}
-	mark, figures := "  ", ""
-	if selected {
-		mark = t.Paint(theme.Focus, "▸ ")
-	}
+	const margin = 13
+	room, indent := width-margin-2, theme.Spaces(margin)
+	name, figures := t.Paint(theme.Strong, text.Line(filepath.Base(s.Repository))), ""
 	if s.Problem == "" {
-		figures = board.Join("  ", waited(s), fmt.Sprintf("%d/%d done", s.Counts.Delivered, s.Counts.Tickets), spent(s)) + " "
+		name, figures = name+" "+text.Line(s.Target), m.figures(s)
 	}
-	const margin = 14
-	name := t.Paint(theme.Strong, text.Line(filepath.Base(s.Repository))) + " " + t.Paint(theme.Muted, text.Line(s.Target))
-	left := mark + t.Paint(role, theme.Fit(s.Standing(), margin-2)) + name
-	folder := theme.TruncateLeft(text.Line(filepath.Dir(s.Repository)), width-theme.Width(left+figures)-4)
-	lines := []string{theme.Spread(left+"  "+t.Paint(theme.Faint, folder), figures, width)}
-	if s.Problem != "" {
-		for _, line := range theme.Wrap(text.Line(s.Problem), width-margin) {
-			lines = append(lines, theme.Spaces(margin)+line)
+	if left := room - theme.Width(name+figures) - 3; left >= 8 {
+		name += "  " + t.Paint(theme.Faint, theme.TruncateLeft(text.Line(filepath.Dir(s.Repository)), left))
+	}
+	lines := []string{theme.Spread(" "+t.Paint(role, theme.Fit(s.Standing(), margin-1))+name, figures, width-2)}
+	problem := text.Line(s.Problem)
+	if s.Leftover != "" {
+		problem = "its run is no longer there. If you moved the repository, run foreman in it"
+	}
+	below := []string{problem, text.Line(text.Clip(s.Title, 600))}
+	if selected && problem != "" {
+		below = theme.Wrap(problem, room)
+	}
+	for _, line := range append(below, t.Paint(role, text.Line(text.Clip(s.Explain(time.Now()), 600)))) {
+		if line != "" {
+			lines = append(lines, indent+theme.Truncate(line, room))
 		}
-	} else {
-		lines = append(lines, theme.Spaces(margin)+text.Line(text.Clip(cmp.Or(s.Cause, s.Title), 400)))
 	}
-	for i := 0; selected && i < len(lines); i++ {
-		lines[i] = t.On(theme.Selected, theme.Fit(lines[i], width))
+	for i, line := range lines {
+		if lines[i] = " " + line; selected {
+			lines[i] = t.On(theme.Selected, t.Paint(theme.Focus, "▌")+theme.Fit(line, width-1))
+		}
 	}
 	return lines
 }
 
-func waited(s overview.Summary) string {
-	switch d := time.Since(s.NeedsSince); {
-	case s.NeedsSince.IsZero():
-		return ""
-	case d < time.Hour:
-		return fmt.Sprintf("waited %dm", max(int(d.Minutes()), 0))
-	default:
-		return "waited " + text.Span(d)
+func (m *Model) figures(s overview.Summary) string {
+	var failed, spent string
+	if s.Counts.Failed > 0 {
+		failed = m.Theme.Paint(theme.Bad, fmt.Sprint(s.Counts.Failed, " failed"))
 	}
-}
-
-func spent(s overview.Summary) string {
-	if s.Usage.USD == 0 {
-		return ""
+	if s.Usage.USD > 0 {
+		spent = s.Usage.Cost()
 	}
-	return s.Usage.Cost()
+	return board.Join("  ", board.Waited(s.NeedsSince, time.Now()), failed, fmt.Sprintf("%d/%d done", s.Counts.Delivered, s.Counts.Tickets), spent)
 }

@@ -56,7 +56,7 @@ func (p Paper) Landing(s *LandingSheet, height int) (lines []string, status stri
 	if s.Plan == nil {
 		return p.Words(theme.Muted, "Reading the run branch…").Lines, ""
 	}
-	head := p.cut(p.landingHead(s), height/3, "6 shows the run's notes")
+	head := p.landingHead(s, height/3)
 	behind := p.staysBehind(s, max(height/5, 5))
 	if len(s.Tickets) == 0 {
 		return slices.Concat(head, behind), ""
@@ -81,7 +81,9 @@ func (p Paper) cut(lines []string, most int, rest string) []string {
 	return append(lines[:most-1], p.Theme.Paint(theme.Muted, fmt.Sprintf("   and %d more lines; %s", len(lines)-most+1, rest)))
 }
 
-func (p Paper) landingHead(s *LandingSheet) []string {
+// landingHead draws what will happen, and the notes on the whole run. If those would take
+// it over height lines, each has one line, so that a long one hides no other.
+func (p Paper) landingHead(s *LandingSheet, height int) []string {
 	pen, l, how := p.pen(), s.Plan, "by fast-forward"
 	if s.Squash {
 		how = "squashed into one"
@@ -108,10 +110,20 @@ func (p Paper) landingHead(s *LandingSheet) []string {
 	if s.Unsent > 0 {
 		pen.toned(crew.Doubt, "you have "+text.Count(s.Unsent, "comment")+" not sent; a ticket that has landed takes none")
 	}
+	brief := p.pen()
+	brief.lines = slices.Clone(pen.lines)
 	for _, note := range s.Notes {
 		pen.toned(note.Tone, note.Text)
+		brief.toned(note.Tone, theme.Truncate(text.Line(note.Text), pen.width-2))
 	}
-	return pen.lines
+	if len(pen.lines) <= height || len(s.Notes) == 0 {
+		return p.cut(pen.lines, height, "a taller terminal shows them")
+	}
+	const rest = "esc, then 7, shows all"
+	if len(brief.lines) >= height {
+		return p.cut(brief.lines, height, rest)
+	}
+	return append(brief.lines, p.Theme.Paint(theme.Muted, "   "+rest))
 }
 
 func subjects(commits []crew.Commit) string {
@@ -132,9 +144,12 @@ func (p Paper) landingRows(s *LandingSheet, first, n int) []string {
 		right := theme.FitRight(lines, 11) + theme.FitRight(flags, 7) + theme.FitRight(seen, 8)
 		return theme.Spread(box+" "+theme.Fit(id, ids)+"  "+title, right, pen.width)
 	}
-	more := ""
-	if below := len(s.Tickets) - first - n; first > 0 || below > 0 {
-		more = fmt.Sprintf("↑ %d  ↓ %d", first, below)
+	var more string
+	if first > 0 {
+		more = fmt.Sprint("↑ ", first)
+	}
+	if below := len(s.Tickets) - first - n; below > 0 {
+		more = board.Join("  ", more, fmt.Sprint("↓ ", below))
 	}
 	pen.line(t.Paint(theme.Muted, columns("   ", "ticket", more, "lines", "flags", "seen")))
 	for i, ticket := range s.Tickets[first : first+n] {

@@ -14,11 +14,16 @@ const (
 	maxColumn = 60
 )
 
-// Ledger draws ledger.md, with its tables lined up.
+// Ledger draws ledger.md, with its tables lined up, beneath the warnings about the whole run.
 func (p Paper) Ledger(v *crew.View) pager.Page {
 	pen := p.pen()
 	if v.Warning != "" {
 		pen.toned(crew.Bad, v.Warning)
+	}
+	if v.Run != nil {
+		for _, note := range (&crew.Landing{Run: v.Run}).RunNotes() {
+			pen.toned(note.Tone, note.Text)
+		}
 	}
 	var table [][]string
 	titled := false

@@ -66,14 +66,17 @@ func (p Paper) Timeline(v *crew.View, rows []board.Row, now time.Time) pager.Pag
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r board.Row) bool { return r.External() })
 	pen, ids := p.pen(), 2
 	for _, r := range rows {
-		ids = min(max(ids, theme.Width(r.ID)), 14)
+		ids = min(max(ids, theme.Width(r.ID)), pen.width*2/5)
 	}
-	label := min(pen.width/4, 44)
+	label := max(min(pen.width/4, ids+42), ids)
 	a.cells = pen.width - label - 14
 	for _, r := range rows {
 		_, word, role := r.Look(now)
-		pen.line(theme.Fit(pen.Paint(theme.Strong, theme.Fit(r.ID, ids))+" "+r.Title, label) + " " +
-			pen.bar(a, &r, now) + " " + pen.Paint(role, word))
+		name := pen.Paint(theme.Strong, theme.Fit(r.ID, ids))
+		if label-ids > 10 {
+			name += " " + r.Title
+		}
+		pen.line(theme.Fit(name, label) + " " + pen.bar(a, &r, now) + " " + pen.Paint(role, word))
 	}
 	pen.sections(v.Digest()[min(len(v.Run.Tickets), 1):]...) // its first section lists the tickets again
 	head := p.pen()

@@ -67,10 +67,10 @@ func (p Paper) Map(run *ledger.Run) pager.Page {
 			if grid > 0 {
 				cells.WriteString(theme.Fit(pen.Paint(role, sign), max(len(t.ID), 2)+1))
 			} else if i >= 0 {
-				cells.WriteString(pen.Paint(role, sign+t.ID) + " ")
+				cells.WriteString(pen.Paint(role, sign+" "+t.ID) + "  ")
 			}
 		}
-		name, clash := theme.Fit(theme.TruncateLeft(text.Line(path), column-2), column), clashOf(claims)
+		name, clash := theme.Fit(theme.TruncateLeft(text.Line(path), column-2), column), clashOf(path, claims, run.Terms.Shared())
 		if clash != "" {
 			name = pen.Paint(theme.Warn, name)
 			if grid == 0 { // after a long list it would be out of sight
@@ -103,11 +103,14 @@ func claimsOn(path string, writers []*ledger.Ticket) (claims []claim) {
 	return claims
 }
 
-// clashOf says who must take turns at a path, or nothing if no two unfinished tickets want it.
-func clashOf(claims []claim) string {
+// clashOf says who must take turns at a path, or nothing if no two unfinished tickets want it to themselves.
+func clashOf(path string, claims []claim, shared tickets.WriteSet) string {
 	var holders, others []string
 	wanted := false
 	for _, c := range claims {
+		if len((tickets.Ticket{WriteSet: tickets.WriteSet{path}, Shared: c.Shared}).Held(shared)) == 0 {
+			continue
+		}
 		wanted = wanted || c.own && !c.State.Delivered()
 		if c.Holds {
 			holders = append(holders, c.ID)

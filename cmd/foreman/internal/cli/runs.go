@@ -62,7 +62,8 @@ func (a *app) inbox(ctx context.Context) error {
 	rows.add("STATE", "WAITED", "DONE", "COST", "REPOSITORY", "BRANCH", "GOAL")
 	for _, s := range all {
 		if s.Problem != "" {
-			rows.add(s.Standing(), "-", "-", "-", s.Repository, "-", s.Problem)
+			rows.add(s.Standing(), "-", "-", "-", s.Repository, "-")
+			rows.add(s.Problem)
 			continue
 		}
 		waited := "-"
@@ -71,7 +72,7 @@ func (a *app) inbox(ctx context.Context) error {
 		}
 		rows.add(s.Standing(), waited, progress(s), s.Usage.Cost(), s.Repository, s.Target, text.Clip(s.Title, 80))
 		if s.Cause != "" {
-			rows.add(s.Cause)
+			rows.add(s.Explain(time.Now()))
 		}
 	}
 	rows.write(a.out, "")
