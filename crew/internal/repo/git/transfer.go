@@ -3,6 +3,8 @@ package git
 import (
 	"context"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -44,8 +46,8 @@ func (r *Repo) Author(ctx context.Context) (name, email string) {
 	return name, email
 }
 
-// Filters returns the filters that a commit's attributes name, such as lfs, and whether it has submodules.
-func (r *Repo) Filters(ctx context.Context, commit string) (filters []string, submodules bool) {
+// Filters returns the filters that a commit's attributes name, such as lfs.
+func (r *Repo) Filters(ctx context.Context, commit string) (filters []string) {
 	out, _ := r.Exec(ctx, Cmd{ // it fails if there are none
 		Args: []string{"grep", "-h", "--no-line-number", "--no-column", "-F", "filter=", commit, "--", ":(glob)**/.gitattributes"},
 		Env:  []string{"GIT_LITERAL_PATHSPECS=0"},
@@ -57,8 +59,24 @@ func (r *Repo) Filters(ctx context.Context, commit string) (filters []string, su
 			}
 		}
 	}
-	modules, _ := r.Show(ctx, commit, ".gitmodules")
-	return filters, len(modules) > 0
+	return filters
+}
+
+// Submodules returns the paths of a commit's submodules that are checked out.
+func (r *Repo) Submodules(ctx context.Context, commit string) (paths []string) {
+	if modules, _ := r.Show(ctx, commit, ".gitmodules"); len(modules) == 0 {
+		return nil
+	}
+	entries, _ := r.Entries(ctx, commit) // it has just been read
+	for _, e := range entries {
+		if !e.Submodule() {
+			continue
+		}
+		if _, err := os.Lstat(filepath.Join(r.Root, e.Path, ".git")); err == nil {
+			paths = append(paths, e.Path)
+		}
+	}
+	return paths
 }
 
 // Covered returns a function that reports whether a path is one of these, or lies beneath one.

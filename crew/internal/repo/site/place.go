@@ -89,16 +89,17 @@ func (v *Survey) readProject(ctx context.Context, repo *git.Repo, c *config.Conf
 			r.problem(fmt.Sprintf("the pod template %s cannot be used (%v)", name, err), "mend it, or kubernetes.template in the config")
 		}
 	}
-	filters, submodules := repo.Filters(ctx, "HEAD")
-	if submodules {
-		r.Warnings = append(r.Warnings, "submodules are empty in a container; if the gates need them, use the local runner")
-	}
-	if slices.Contains(filters, "lfs") {
-		r.Warnings = append(r.Warnings, "Git LFS files are only pointers in a container, and a new one would be committed whole; for work on those, use the local runner")
+	const stay = "set `runner: local` for this repository"
+	if paths := repo.Submodules(ctx, "HEAD"); len(paths) > 0 { // the others are empty for the user too
+		r.problem("submodules would be empty in a container ("+text.List(paths, 3)+")", stay+", or if the work does not need them, run `git submodule deinit --all`")
 	}
 	// A filter may be what encrypts a file.
-	for _, name := range slices.DeleteFunc(filters, func(name string) bool { return name == "lfs" }) {
-		r.problem("the project's files pass through the git filter "+text.Line(name)+", which does not run in a container", "use the local runner for this repository")
+	for _, name := range repo.Filters(ctx, "HEAD") {
+		if name == "lfs" {
+			r.problem("Git LFS files would be only pointers in a container, and a new one would be committed whole", stay)
+		} else {
+			r.problem("the project's files pass through the git filter "+text.Line(name)+", which does not run in a container", stay)
+		}
 	}
 }
 

@@ -305,7 +305,7 @@ func (s *Sheet) Staffed(c *client.Client, roles ...tickets.Role) error {
 		case len(would) > 0:
 			return refuse.Input("only %s can be the %s, and it bills another account; give --consent %s", would[0].Agent, role, would[0].Agent)
 		case len(terms.Agents) == 0:
-			return refuse.Input("%s", agent.InstallHint())
+			return refuse.Input("%s", strings.Join(append(slices.Clone(s.Survey.Dropped), agent.InstallHint()), "\n"))
 		default:
 			return refuse.Input("no usable seat can be the %s; set one with foreman role %s SEAT, or see foreman doctor", role, role)
 		}
