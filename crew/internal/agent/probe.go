@@ -86,6 +86,7 @@ type features struct {
 	Version  string   `json:"version"`
 	Missing  []string `json:"missing"`
 	NoReview []string `json:"no_review"`
+	Ignored  []string `json:"ignored,omitempty"` // settings that confine it
 }
 
 // cachedProbe is what is kept of one agent's probe.
@@ -148,6 +149,9 @@ func (b builtin) describe(f *Found, has features, account adapter.Account) {
 	update := "update it with `" + b.install() + "`"
 	if len(has.Missing) > 0 {
 		f.Problem, f.Cure = fmt.Sprintf("%s %s lacks %s", f.Name, f.Version, strings.Join(has.Missing, ", ")), update
+	} else if len(has.Ignored) > 0 {
+		f.Problem = fmt.Sprintf("%s %s ignores %s, which foreman needs to confine it", f.Name, f.Version, strings.Join(has.Ignored, ", "))
+		f.Cure = "update foreman, or install a tested version with `" + b.install() + "@" + b.tested[1] + "`"
 	}
 	if len(has.NoReview) > 0 {
 		subcommand := strings.Join(b.adapter.Requirements().Review.Subcommand, " ")
@@ -204,6 +208,9 @@ func (b builtin) askFeatures(ctx context.Context, cli adapter.CLI) (f features, 
 	})
 	if needs.Review.Names != "" {
 		wg.Go(func() { f.NoReview, _ = missingFlags(ctx, cli, needs.Review) }) // a help that fails lacks them all
+	}
+	if checker, ok := b.adapter.(adapter.SettingChecker); ok {
+		wg.Go(func() { f.Ignored = checker.UnknownSettings(ctx, cli) })
 	}
 	f.Missing, err = missingFlags(ctx, cli, needs.Call)
 	wg.Wait()

@@ -24,6 +24,8 @@ case "$*" in
 "exec --help") echo "$FLAGS" ;;
 "exec review --help") echo "--json --base-branch --commit <SHA> --uncommitted" ;;
 "login status") echo "Logged in using ChatGPT" >&2 ;;
+"app-server --help") echo --strict-config ;;
+*--strict-config*) [ "$UNKNOWN" = none ] || { echo "unknown configuration field ${UNKNOWN:-features.zz_foreman_probe}"; exit 1; } ;;
 app-server)
 	id=0
 	while read -r line; do
@@ -82,6 +84,16 @@ func TestProbeIsCached(t *testing.T) {
 	adaptertest.WriteFile(t, filepath.Join(home, "codex"), strings.Replace(fakeCodex, "$FLAGS", "--json-schema --cd", 1), 0o700)
 	if found, _ := probe(false); !strings.Contains(found[0].Problem, "lacks --json, --ignore-rules") || found[0].Cure == "" {
 		t.Errorf("with another program it found %+v", found)
+	}
+}
+
+func TestACodexThatIgnoresItsSettingsIsNotUsed(t *testing.T) {
+	for unknown, want := range map[string]string{"`features.apps`": "ignores -c features.apps,", "none": "ignores -c,"} {
+		_, env := fakeMachine(t)
+		f := Probe(t.Context(), "", append(env, "UNKNOWN="+unknown), nil, false)[0]
+		if !strings.Contains(f.Problem, want) || !strings.Contains(f.Cure, "@openai/codex@0.") {
+			t.Errorf("with %s unknown, the problem is %q, and the cure %q", unknown, f.Problem, f.Cure)
+		}
 	}
 }
 

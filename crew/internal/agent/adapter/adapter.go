@@ -73,6 +73,12 @@ type Prober interface {
 	Account(ctx context.Context, cli CLI) Account
 }
 
+// SettingChecker is a Prober whose CLI passes over a setting that it does not know, unless it is asked.
+type SettingChecker interface {
+	// UnknownSettings returns what the CLI would ignore of the settings that confine it.
+	UnknownSettings(ctx context.Context, cli CLI) []string
+}
+
 // AllowanceReader is an Adapter that can tell how much of a weekly limit is used.
 type AllowanceReader interface {
 	// Allowance returns nil for an account with no such limit.

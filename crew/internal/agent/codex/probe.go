@@ -18,6 +18,34 @@ func (Adapter) Requirements() adapter.Requirements {
 	}
 }
 
+// guards are the settings of Prepare that keep Codex from reaching past its sandbox. Account tries the sandbox itself.
+var guards = []string{
+	"agents.enabled=false", `approval_policy="never"`, `web_search="disabled"`, "notify=[]",
+	"features.apps=false", "features.plugins=false", "features.hooks=false", "features.memories=false",
+}
+
+// UnknownSettings implements adapter.SettingChecker. Codex calls -c deprecated, and has no other way to take these
+// for one call. In strict mode it names the first key that it does not know, so one that nobody knows goes last.
+func (Adapter) UnknownSettings(ctx context.Context, cli adapter.CLI) []string {
+	const last = "features.zz_foreman_probe"
+	p := adapter.Process{Argv: []string{"app-server", "--strict-config"}}
+	configure(&p, guards...)
+	configure(&p, last+"=false")
+	said, err := cli.Ask(ctx, p.Argv...)
+	if err == nil {
+		if help, _ := cli.Ask(ctx, "app-server", "--help"); strings.Contains(help, "--strict-config") {
+			return []string{"-c"}
+		}
+	}
+	for _, guard := range guards {
+		// It may name only the table that holds the key.
+		if key, _, _ := strings.Cut(guard, "="); strings.Contains(said, "`"+key+"`") || strings.Contains(said, "`"+strings.Split(key, ".")[0]+"`") {
+			return []string{"-c " + key}
+		}
+	}
+	return nil
+}
+
 // Account implements adapter.Prober.
 func (Adapter) Account(ctx context.Context, cli adapter.CLI) (a adapter.Account) {
 	models, ownProvider := listModels(ctx, cli)
