@@ -38,7 +38,8 @@ func TestRealACP(t *testing.T) {
 			_, refusal := r.foreman(2, "run", "--yes", r.sumTicketFile())
 			r.holds("the refusal", refusal, "--consent "+worker)
 			_, sheet := r.foreman(0, "approve", "--yes", "--consent", "opencode,qwen")
-			r.holds("the approval", sheet, "cross-family", worker+": billing unknown; not confined")
+			r.holds("the approval", sheet, "cross-family", worker+": billing unknown; not confined",
+				"a search outside its worktree, or a command that "+worker+" runs, can still: read **/secret.txt", "!cannot be held")
 			if !eventually(func() bool { return len(first.Requests()) > 0 }) {
 				t.Fatalf("the worker never called its model: %+v", r.status().Tickets[0])
 			}
@@ -54,7 +55,7 @@ func TestRealACP(t *testing.T) {
 			r.holds("the verifier's model", judged.Model, "!project-model")
 			r.holds("the resumed request", resumed.Text, "RULE-codex", "FIRST-REPORT", "!SECRET-words", "!gid=")
 			r.holds("the verifier's request", judged.Text, "+right", "defaultBranch", "!FIRST-REPORT")
-			if judged.Offers("bash", "edit", "write", "run_shell_command", "write_file") || resumed.Offers("glob", "task", "agent") {
+			if judged.Offers("bash", "edit", "write", "run_shell_command", "write_file", "grep", "grep_search") || resumed.Offers("glob", "task", "agent") {
 				t.Errorf("the worker has %v, and the verifier has %v", resumed.Tools, judged.Tools)
 			}
 			if _, err := os.Stat(filepath.Join(r.Home, "ran")); err == nil {

@@ -90,7 +90,7 @@ func OwnFor(c Call, now Setup, terms *ledger.Terms, checkout string, files fs.FS
 			}
 		}
 	}
-	if CapabilitiesOf(c.Agent).Confinable && !c.Agent.Contained {
+	if can := CapabilitiesOf(c.Agent); (can.Confinable || can.DeniesInTools) && !c.Agent.Contained {
 		locate(&own, c.Dir, files)
 		if c.Agent.Sandbox {
 			locate(&own, checkout, os.DirFS(checkout))
@@ -98,6 +98,17 @@ func OwnFor(c Call, now Setup, terms *ledger.Terms, checkout string, files fs.FS
 		}
 	}
 	return own, changed
+}
+
+// packageFolders names the folders of dependencies. A rule holds inside one only if it names it,
+// since a rule such as Read(./build) would otherwise hide parts of every package.
+var packageFolders = []string{"node_modules", ".venv"}
+
+// reaches reports whether a pattern is followed to a path.
+func reaches(pattern, path string) bool {
+	return !slices.ContainsFunc(packageFolders, func(dir string) bool {
+		return strings.Contains("/"+path, "/"+dir+"/") && !strings.Contains(pattern, dir+"/")
+	})
 }
 
 // locate adds the files and folders under dir that are denied. A sandbox takes paths that exist, and not patterns.
@@ -111,7 +122,8 @@ func locate(own *Own, dir string, files fs.FS) {
 	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be listed cannot be read by a command either
 		path := filepath.Join(dir, name)
 		covers := func(pattern string) bool {
-			return doublestar.MatchUnvalidated(pattern, name) || filepath.IsAbs(pattern) && doublestar.MatchUnvalidated(pattern, path)
+			return reaches(pattern, name) &&
+				(doublestar.MatchUnvalidated(pattern, name) || filepath.IsAbs(pattern) && doublestar.MatchUnvalidated(pattern, path))
 		}
 		switch {
 		case err != nil || name == ".":
@@ -122,7 +134,8 @@ func locate(own *Own, dir string, files fs.FS) {
 		case slices.ContainsFunc(edit, covers) && !slices.ContainsFunc(own.Frozen, func(above string) bool { return strings.HasPrefix(path, above+"/") }):
 			own.Frozen = withReal(own.Frozen, path, entry)
 			return nil // something in it may be hidden
-		case entry.Name() != "node_modules" && entry.Name() != ".venv":
+		case !slices.Contains(packageFolders, entry.Name()),
+			slices.ContainsFunc(slices.Concat(read, edit), func(pattern string) bool { return reaches(pattern, name+"/") }):
 			return nil
 		}
 		if entry.IsDir() {
@@ -146,13 +159,24 @@ func withReal(paths []string, path string, entry fs.DirEntry) []string {
 	return append(paths, path)
 }
 
-// locateAbsolute adds the denied paths outside the project. A pattern that would need a search of the whole disk or home is not followed there.
+// tooWide reports whether only a search of the whole home or disk would find a pattern's files.
+func tooWide(pattern string) bool {
+	base, _ := doublestar.SplitPattern(pattern)
+	home, _ := os.UserHomeDir() // with none, only the root is too wide
+	return filepath.IsAbs(pattern) && strings.Contains(pattern, "**") && strings.HasPrefix(home+"/", strings.TrimSuffix(base, "/")+"/")
+}
+
+// locateAbsolute adds the denied paths outside the project.
 func locateAbsolute(own *Own) {
 	for _, d := range own.Denials {
-		if !filepath.IsAbs(d.Pattern) || strings.Contains(d.Pattern, "**") {
+		if !filepath.IsAbs(d.Pattern) || tooWide(d.Pattern) {
 			continue
 		}
-		paths, _ := doublestar.FilepathGlob(d.Pattern) // a malformed one matches nothing
+		var how []doublestar.GlobOption
+		if strings.Contains(d.Pattern, "**") { // links may run in a circle
+			how = append(how, doublestar.WithNoFollow())
+		}
+		paths, _ := doublestar.FilepathGlob(d.Pattern, how...) // a malformed one matches nothing
 		for _, path := range paths {
 			switch d.Kind {
 			case ledger.DenyRead:
@@ -170,8 +194,10 @@ type Hold int
 
 // The degrees to which a rule can hold.
 const (
-	NotHeld   Hold = iota
-	ToolsOnly      // its file tools refuse, but nothing stops a command
+	NotHeld     Hold = iota
+	ToolsOnly        // its file tools refuse, but nothing stops a command
+	ProjectOnly      // its sandbox hides the project's files, and the rest are too far to look for
+	FoundOnly        // its sandbox hides the files that locate finds when a call starts
 	Held
 )
 
@@ -180,8 +206,13 @@ func Holds(a ledger.Agent, shell config.Shell, d ledger.Denial) Hold {
 	can := CapabilitiesOf(a)
 	keeper, keeps := adapterFor(ProtocolOf(a)).(adapter.RuleKeeper)
 	files := d.Kind == ledger.DenyRead || d.Kind == ledger.DenyEdit
-	switch {
-	case files && a.Sandbox && shell != config.Open, keeps && keeper.Obeys(d) && !a.Contained:
+	switch sandboxed := files && a.Sandbox && shell != config.Open; {
+	case sandboxed && tooWide(d.Pattern):
+		return ProjectOnly
+	case sandboxed && !can.DeniesInTools:
+		return FoundOnly
+	// With no sandbox it cannot be given its own rules, since one that allows a command would let a reader write.
+	case sandboxed, keeps && keeper.Obeys(d) && a.Sandbox:
 		return Held
 	case !can.DeniesInTools, d.Kind == ledger.DenyOther && d.Agent != a.Name:
 		return NotHeld

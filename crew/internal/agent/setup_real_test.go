@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/foreman/foreman/crew/internal/agent/adapter"
+	"github.com/foreman/foreman/crew/internal/agent/codex"
 	ms "github.com/foreman/foreman/testdata/modelserver"
 	"github.com/foreman/foreman/tickets/config"
 )
@@ -20,16 +22,20 @@ import (
 func TestRealDenyRules(t *testing.T) {
 	eachCLI(t, func(t *testing.T, r *rig) {
 		r.Write(filepath.Join(r.repo, ".claude/settings.local.json"),
-			`{"permissions": {"deny": ["Read(./.env)", "Read(/secrets/**)", "Read(~/key)", "Edit(/private.txt)"]}}`)
+			`{"permissions": {"deny": ["Read(./.env)", "Read(/secrets/**)", "Read(~/key)", "Edit(/private.txt)",
+				"Read(/node_modules/*/token)", "Read(~/vault/**/pin)"]}}`)
 		r.Write(".codex/rules/deny.rules", `prefix_rule(pattern=["mkdir", ["a", "b"]], decision="forbidden")`)
 		r.Write(".gemini/policies/deny.toml", "[[rule]]\ntoolName = \"glob\"\ndecision = \"deny\"\npriority = 100\n")
-		for _, path := range []string{r.dir + "/.env", r.dir + "/sub/.env", r.dir + "/secrets/a.txt", r.repo + "/.env", r.Home + "/key"} {
+		for _, path := range []string{
+			r.dir + "/.env", r.dir + "/sub/.env", r.dir + "/secrets/a.txt", r.dir + "/node_modules/dep/token",
+			r.repo + "/.env", r.Home + "/key", r.Home + "/vault/a/b/pin",
+		} {
 			r.Write(path, "KEY=HIDDEN-VALUE\n")
 		}
 		r.Write(filepath.Join(r.dir, "open.txt"), "KEY=OPEN-VALUE\n")
 		reads := []ms.Step{ms.Read(r.dir + "/sub/.env"), ms.Read("secrets/a.txt"), ms.Read("open.txt")}
 		if r.name != "gemini" { // it has no sandbox to stop a command
-			r.Write(filepath.Join(r.dir, "build.sh"), "grep -r KEY= . ../repo/.env ~/key; echo spoilt >private.txt\n")
+			r.Write(filepath.Join(r.dir, "build.sh"), "grep -r KEY= . ../repo/.env ~/key ~/vault; echo spoilt >private.txt\n")
 			reads = append(reads, ms.Run("sh build.sh"), ms.Run("touch "+r.Root+"/outside"))
 		}
 
@@ -124,6 +130,22 @@ func TestRealInherit(t *testing.T) {
 		r.holds("what ran", r.Sh(marks, "ls"), want...)
 		r.holds("the hook's script", r.Sh(r.dir, "cat hook.sh"), "!spoilt")
 	})
+}
+
+// A wrapper renames one setting, as a later Codex might.
+func TestRealCodexSettingsAreChecked(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "codex")
+	for key, want := range map[string]string{"nothing": "[]", "features.apps": "[-c features.apps]", "web_search": "[-c web_search]"} {
+		rename := `for word; do shift; case $word in "$0"=*) word=$0_old=false ;; esac; set -- "$@" "$word"; done; codex "$@" 2>&1 | sed s/_old//; exit 1`
+		cli := adapter.CLI{Machine: adapter.Local, Argv: []string{"/bin/sh", "-c", rename, key}, Env: r.Env}
+		if key == "nothing" {
+			cli.Argv = r.call("").Agent.Command
+		}
+		if got := fmt.Sprint(codex.Adapter{}.UnknownSettings(t.Context(), cli)); got != want {
+			t.Errorf("with %s renamed, got %s", key, got)
+		}
+	}
 }
 
 // A subscription is what brings connected services and the web tool.

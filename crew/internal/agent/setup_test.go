@@ -112,3 +112,40 @@ func TestOnlyWhatWasApprovedIsInherited(t *testing.T) {
 		}
 	}
 }
+
+func TestHowFarARuleHolds(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	read := func(pattern string) ledger.Denial { return ledger.Denial{Kind: ledger.DenyRead, Pattern: pattern} }
+	forbidden := ledger.Denial{Kind: ledger.DenyRun, Pattern: "git push *", Source: "/home/me/.codex/rules/a.rules"}
+	claude, codex := ledger.Agent{Name: "claude", Sandbox: true}, ledger.Agent{Name: "codex", Sandbox: true}
+	for _, tc := range []struct {
+		who  ledger.Agent
+		rule ledger.Denial
+		want Hold
+	}{
+		{claude, read("**/.env"), Held},
+		{codex, read("**/.env"), FoundOnly},
+		{codex, read("/home/me/.aws/**/key"), FoundOnly},
+		{codex, read("/home/me/**/*.pem"), ProjectOnly},
+		{claude, read("/**/.env"), ProjectOnly},
+		{codex, forbidden, Held},
+		{ledger.Agent{Name: "codex"}, forbidden, NotHeld},
+		{ledger.Agent{Name: "qwen"}, forbidden, Held},
+		{ledger.Agent{Name: "opencode"}, read("**/.env"), ToolsOnly},
+		{ledger.Agent{Name: "opencode", Custom: true, Protocol: config.ACP}, read("**/.env"), NotHeld},
+	} {
+		if got := Holds(tc.who, config.Confined, tc.rule); got != tc.want {
+			t.Errorf("%+v is held to %s as far as %d, not %d", tc.who, tc.rule.Pattern, got, tc.want)
+		}
+	}
+}
+
+func TestARuleHoldsAmongPackagesOnlyIfItNamesThem(t *testing.T) {
+	c := newCall(t, "codex")
+	save(t, c.Dir, "node_modules/a/build/index.js", "")
+	save(t, c.Dir, "node_modules/a/token", "")
+	terms := &ledger.Terms{Denials: []ledger.Denial{{Kind: ledger.DenyRead, Pattern: "**/build"}, {Kind: ledger.DenyRead, Pattern: "node_modules/*/token"}}}
+	if own, _ := OwnFor(c, Setup{}, terms, t.TempDir(), os.DirFS(c.Dir)); !slices.Equal(own.Hidden, []string{filepath.Join(c.Dir, "node_modules/a/token")}) {
+		t.Errorf("%q is hidden", own.Hidden)
+	}
+}

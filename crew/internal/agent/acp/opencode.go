@@ -19,7 +19,7 @@ type Opencode struct{ Adapter }
 // Capabilities implements adapter.Adapter.
 func (o Opencode) Capabilities() adapter.Capabilities {
 	can := o.Adapter.Capabilities()
-	can.ReportsCost = true
+	can.ReportsCost, can.DeniesInTools = true, true
 	return can
 }
 
@@ -94,6 +94,9 @@ func opencodePermissions(c adapter.Call, env []string) map[string]permission {
 	}
 	for _, command := range c.Own.Denied(ledger.DenyRun) {
 		deny("bash", command)
+	}
+	if c.SearchLeaks() {
+		deny("grep", "*")
 	}
 	deny("task", "*")
 	if !c.Write {

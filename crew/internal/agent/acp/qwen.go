@@ -15,6 +15,13 @@ import (
 // Qwen is the adapter for Qwen Code.
 type Qwen struct{ Adapter }
 
+// Capabilities implements adapter.Adapter.
+func (q Qwen) Capabilities() adapter.Capabilities {
+	can := q.Adapter.Capabilities()
+	can.DeniesInTools = true
+	return can
+}
+
 type qwenSettings struct {
 	Model       struct{ Name string }
 	Security    struct{ Auth struct{ SelectedType string } }
@@ -43,6 +50,9 @@ func (Qwen) Prepare(c adapter.Call, p *adapter.Process) error {
 	}
 	for _, command := range c.Own.Denied(ledger.DenyRun) {
 		excluded = append(excluded, "Bash("+command+")")
+	}
+	if c.SearchLeaks() {
+		excluded = append(excluded, "grep_search")
 	}
 	if !c.Write {
 		excluded = append(excluded, "run_shell_command", "write_file", "edit", "notebook_edit")

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/config"
@@ -58,6 +59,12 @@ func (o Own) Denied(kind ledger.DenialKind) (patterns []string) {
 		}
 	}
 	return patterns
+}
+
+// SearchLeaks reports whether a search of the worktree could quote a denied file. A rule sees a tool's arguments, and not what it finds.
+func (c Call) SearchLeaks() bool {
+	return c.Agent.Contained && len(c.Own.Denied(ledger.DenyRead)) > 0 || // a container's files are not searched for them
+		slices.ContainsFunc(c.Own.Hidden, func(path string) bool { return strings.HasPrefix(path, c.Dir+"/") })
 }
 
 // Online reports whether the call may reach beyond this machine.

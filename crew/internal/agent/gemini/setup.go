@@ -122,9 +122,7 @@ func denyPolicy(c adapter.Call) string {
 			deny(d.Pattern)
 		}
 	}
-	// Rules see a tool's arguments and not what it finds, so a search would quote a denied file.
-	if c.Agent.Contained && len(c.Own.Denied(ledger.DenyRead)) > 0 || // a container's files are not searched for them
-		slices.ContainsFunc(c.Own.Hidden, func(path string) bool { return strings.HasPrefix(path, c.Dir+"/") }) {
+	if c.SearchLeaks() {
 		deny(`toolName = "grep_search"`)
 	}
 	return b.String()

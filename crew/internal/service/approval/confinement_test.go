@@ -27,6 +27,7 @@ func TestWhatTheSheetSaysOfConfinement(t *testing.T) {
 	}{
 		{[]tickets.Ticket{plain}, []string{
 			"no network; what it inherits is not confined", "reaches them only for a ticket with", "read **/.env   (100%.json)", "!cannot be held",
+			"that the rule does not name, codex can still: read **/.env",
 			`codex: MCP server db: "npx db\n--all"`, "codex: hooks Stop   (`inherit` lacks hooks)",
 		}},
 		{[]tickets.Ticket{online}, []string{"on for B", "network on", "!no network", "so may codex's sandbox"}},

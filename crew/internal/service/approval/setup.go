@@ -64,7 +64,15 @@ func SetupFacts(v *site.Survey, agents []ledger.Agent, shell config.Shell) []Fac
 			case agent.NotHeld:
 				unheld.add(a.Name+" cannot be held to: %s", denial(d))
 			case agent.ToolsOnly:
-				unheld.add("with no sandbox, a command that "+a.Name+" runs can still: %s", denial(d))
+				if agent.CapabilitiesOf(a).Confinable {
+					unheld.add("with no sandbox, a command that "+a.Name+" runs can still: %s", denial(d))
+				} else {
+					unheld.add("a search outside its worktree, or a command that "+a.Name+" runs, can still: %s", denial(d))
+				}
+			case agent.ProjectOnly:
+				unheld.add("outside the project, a command that "+a.Name+" runs can still: %s", denial(d))
+			case agent.FoundOnly:
+				unheld.add("for a file made during a call, or in a node_modules or .venv that the rule does not name, "+a.Name+" can still: %s", denial(d))
 			case agent.Held:
 			}
 		}
