@@ -173,6 +173,9 @@ func TestANoticeLeavesTheBorderAloneAndGoesUnlessItIsAFailure(t *testing.T) {
 		t.Error("the notice stays")
 	}
 	st.fail(errors.New("it broke"))
+	if st.feed(struct{}{}); !regexp.MustCompile(`it broke *.\n`).MatchString(st.screen()) {
+		t.Errorf("what is beneath reads as part of the notice:\n%s", st.screen())
+	}
 	if st.feed(due[0]); len(due) > 1 || st.notice.text == "" {
 		t.Error("a failure leaves by itself")
 	}
@@ -255,4 +258,28 @@ func TestTheMapShowsNoClashOnASharedPath(t *testing.T) {
 	if st.update(s); strings.Contains(st.screen(), "clash") {
 		t.Errorf("a shared path makes nobody wait:\n%s", st.screen())
 	}
+}
+
+func TestARowSaysWhyAVerifierSentItBack(t *testing.T) {
+	const id = "status-hide-declined"
+	s, st := bigStage(t, 120, 35)
+	ticket := s.run.Ticket(id)
+	again, why := *ticket.Last(), ledger.NewReason(ledger.VerdictFail, "the verdict is FAIL (a test was gamed)")
+	again.N, ticket.Last().End, ticket.Last().Counted = 2, &why, true
+	ticket.Attempts = append(ticket.Attempts, &again)
+	st.update(s)
+	st.keys("/" + id + "\r")
+	st.expect(t, "came back: "+why.Text)
+}
+
+func TestARowCountsDownAnOutageAndShowsAnEstimateWhole(t *testing.T) {
+	s, st := bigStage(t, 160, 50)
+	why := ledger.Reason{Code: ledger.UsageLimit, Text: "limited"}
+	why.Wait.Until = s.now.Add(250 * time.Second)
+	s.waits["room-list-sort-order"] = why
+	s.run.Ticket("docs-exit-codes").Last().Jobs[0].Result.Usage = ledger.Usage{Calls: 1, USD: 112.5, EstimatedUSD: 1}
+	st.update(s)
+	st.keys("z")
+	st.expect(t, "4m10s to go: limited")
+	st.expect(t, "~$112.50+")
 }

@@ -151,7 +151,7 @@ func (m *model) overlay(body, box []string) []string {
 	return body
 }
 
-// drawNotice covers no more of the foot of the body than it needs, so that nothing moves when it comes and goes.
+// drawNotice covers whole lines at the foot of the body, so that nothing moves when it comes and goes.
 // It stays inside the border, which has a label of its own.
 func (m *model) drawNotice(body []string) {
 	n := m.notice
@@ -165,9 +165,6 @@ func (m *model) drawNotice(body []string) {
 	lines = lines[:min(len(lines), m.frame.body.h/2)]
 	for i, line := range lines {
 		under, w := &body[len(body)-1-len(lines)+i], m.width-2
-		if len(lines) == 1 {
-			w = theme.Width(line) + 4
-		}
 		*under = ansi.Truncate(*under, 1, "") + m.theme.On(theme.Bar, theme.Fit(" "+m.theme.Bold(n.role, n.sign)+" "+m.theme.Paint(n.role, line), w)) + theme.From(*under, w+1)
 		n.sign = " "
 	}

@@ -207,3 +207,10 @@ func TestAChangeInTheEditorBecomesAComment(t *testing.T) {
 	c.press("y")
 	s.holds("prompt.T1.worker.2", "Make this change:\n@@ -1,1 +1,1 @@\n-attempt 1\n+better")
 }
+
+func TestTheLandingSheetCutsNoNoteThatItHasRoomFor(t *testing.T) {
+	s, st := bigStage(t, 80, 40)
+	s.run.Ticket("api-retry-on-rate-limit").Last().Review.Findings[0].Reason = strings.Repeat("The wait is long. ", 20) + "Really."
+	st.keys("L")
+	st.expect(t, "Really.")
+}

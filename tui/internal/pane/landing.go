@@ -63,12 +63,12 @@ func (p Paper) Landing(s *LandingSheet, height int) (lines []string, status stri
 	}
 	room := height - len(head) - len(behind) - 1
 	about := 4 // the same for every ticket, so that the sheet keeps its size
-	for _, t := range s.Tickets {
-		about = max(about, min(1+len(t.Attempts)+2*len(t.Notes), room-len(s.Tickets)))
+	for i := 0; i < len(s.Tickets) && about < room-len(s.Tickets); i++ {
+		about = max(about, min(len(p.landingDetail(s, i)), room-len(s.Tickets)))
 	}
 	rows := min(room-about, len(s.Tickets))
 	first := max(min(s.Cursor-rows/2, len(s.Tickets)-rows), 0)
-	detail := p.cut(p.landingDetail(s), about, "enter, then 3, shows all")
+	detail := p.cut(p.landingDetail(s, s.Cursor), about, "enter, then 3, shows all")
 	status = fmt.Sprintf("ticket %d/%d", s.Cursor+1, len(s.Tickets))
 	return slices.Concat(head, p.landingRows(s, first, rows), theme.Block(detail, p.Width, about), behind), status
 }
@@ -172,9 +172,9 @@ func (p Paper) landingRows(s *LandingSheet, first, n int) []string {
 	return pen.lines
 }
 
-// landingDetail draws why the cursor's ticket needs a look, and its commits with their own verdicts.
-func (p Paper) landingDetail(s *LandingSheet) []string {
-	pen, t := p.pen(), s.Tickets[s.Cursor]
+// landingDetail draws why one ticket needs a look, and its commits with their own verdicts.
+func (p Paper) landingDetail(s *LandingSheet, at int) []string {
+	pen, t := p.pen(), s.Tickets[at]
 	pen.rule(pen.Paint(theme.Strong, t.ID), "")
 	for _, d := range t.Deliveries {
 		if !d.Landable() {
