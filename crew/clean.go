@@ -15,12 +15,13 @@ import (
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/runner"
+	"github.com/foreman/foreman/crew/internal/service/intake"
 	"github.com/foreman/foreman/ledger"
 )
 
 // Cleaned is what Clean did, and what it would not do unasked.
 type Cleaned struct {
-	Bytes int64      // given back by worktrees and logs
+	Bytes int64      // given back by worktrees, logs and attachments
 	Kept  []Unlanded // each the only copy of some work
 }
 
@@ -30,7 +31,7 @@ type Unlanded struct {
 	Where string `json:"where"` // a ref or a folder
 }
 
-// Clean gives the disk back: idle worktrees, and the logs, snapshots and branches
+// Clean gives the disk back: idle worktrees, and the logs, attachments, snapshots and branches
 // of closed runs. Journals stay, and so does all of an open run. The only copy of
 // unlanded work goes only if it is among drop, as an earlier call reported it.
 func (c *Crew) Clean(ctx context.Context, drop []Unlanded) (Cleaned, error) {
@@ -52,7 +53,9 @@ func (c *Crew) Clean(ctx context.Context, drop []Unlanded) (Cleaned, error) {
 			err = errors.Join(err, k.run(run))
 		}
 	}
-	return k.Cleaned, err
+	freed, attachedErr := intake.DropUnused(c.site, runs)
+	k.Bytes += freed
+	return k.Cleaned, errors.Join(err, attachedErr)
 }
 
 type cleaner struct {

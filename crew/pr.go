@@ -43,6 +43,9 @@ type PullRequest struct {
 	Hours  int  // from 1 to 168
 }
 
+// DefaultPullRequest returns the request for one pull request of the whole run, with the usual limits.
+func DefaultPullRequest() PullRequest { return PullRequest{Minutes: 45, Rounds: 5, Hours: 24} }
+
 // PullDraft is what a pull request would send out.
 type PullDraft struct {
 	Facts []Fact

@@ -76,33 +76,18 @@ func (m *model) banners() (all []banner) {
 
 // alerts is what the user was last told outside the screen.
 type alerts struct {
-	known  bool // the run was on screen before, so a new reason deserves a notification
-	title  string
-	wanted map[string]bool // the reasons that they have been notified of
-
-	longWait ledger.Reason // the latest, kept so that the same wait is not news again after each try
+	known bool // the run was on screen before, so a new reason deserves a notification
+	title string
+	told  overview.Told
 }
 
 // alert keeps the window's title true, and notifies the terminal of each new reason to come back.
 func (m *model) alert() {
-	wanted, news, needs := map[string]bool{}, "", 0
-	want := func(key, why string) {
-		wanted[key] = true
-		if m.alerted.known && !m.alerted.wanted[key] && news == "" {
-			news = why
-		}
-	}
+	needs := 0
 	for _, r := range m.table.All() {
 		if r.NeedsUser() {
 			needs++
-			want(r.Key, r.ID+" needs you: "+r.Question())
 		}
-	}
-	if why := m.view.Overview.LongWait; why.Code != "" {
-		m.alerted.longWait = why
-	}
-	if why := m.alerted.longWait; why.Code != "" {
-		want("run.wait."+why.Wait.Since.String(), "the run waits: "+board.Explain(why))
 	}
 	var state string
 	switch run, o, n := m.view.Run, m.view.Overview, m.counts(); {
@@ -111,23 +96,17 @@ func (m *model) alert() {
 		state = fmt.Sprintf("needs you (%d)", needs)
 	case o.Phase == overview.Stopped:
 		state = "needs you"
-		want("run.hold", "the run needs you: "+board.Explain(o.Hold))
 	case o.Phase == overview.Running:
 		state = fmt.Sprintf("working, %d/%d", n.Delivered, n.Tickets)
 	case o.Need == overview.NeedsApproval:
 		state = "needs your approval"
-		want("run.approval", text.Count(n.Proposed, "ticket")+" to approve")
 	case o.Phase == overview.Waiting:
 		state = "paused"
 	case n.Tickets == 0 && len(run.Flows) > 0 && run.Flows[len(run.Flows)-1].End != nil:
 		f := run.Flows[len(run.Flows)-1]
 		state = text.Line(f.ID + " " + string(f.End.Ending))
-		want("flow."+f.ID+".end", state)
 	default:
 		state = "done"
-		if run.Open() {
-			want("run.done", fmt.Sprintf("the run is done: %d of %d delivered", n.Delivered, n.Tickets))
-		}
 	}
 	title := board.Join(": ", "foreman", state)
 	if m.view.Run != nil {
@@ -136,11 +115,28 @@ func (m *model) alert() {
 	if title != m.alerted.title {
 		m.later(tea.SetWindowTitle(title))
 	}
-	m.alerted = alerts{true, title, wanted, m.alerted.longWait}
-	if news != "" {
+	known := m.alerted.known
+	if m.alerted.known, m.alerted.title = true, title; !known {
+		m.alerted.told = overview.Told{}
+	}
+	if m.view.Run == nil {
+		return
+	}
+	if fresh := m.alerted.told.Fresh(m.view.Overview.News(m.view.Run, m.view.Active)); known && len(fresh) > 0 {
+		news := headline(fresh[0])
 		m.later(func() tea.Msg {
 			_, _ = io.WriteString(m.out, ansi.Notify("foreman: "+text.Clip(news, 200))+"\a") // the bell is for terminals that ignore the rest
 			return nil
 		})
 	}
+}
+
+func headline(n overview.News) string {
+	subject := n.Title
+	if n.ID != "" && n.Occasion == overview.OnDone {
+		subject = n.ID + " is done"
+	} else if n.ID != "" {
+		subject = n.ID + " needs you"
+	}
+	return text.Line(subject + ": " + n.Text)
 }

@@ -19,7 +19,7 @@ if grep -q greeting "$1"; then sed 's/\[\]/[T1.txt]/' "$1" | grep -v ^after >"$1
 	c.press("\n", "proposed T1", "T1 PROPOSED", "Write a greeting") // the faulty text was kept, and mended
 	c.press("a", "Wave 1", "T1.txt", "alpha", "echo all is well")
 	c.press("y", "approved 1 ticket", "INTEGRATED", "DONE PASS cross-family", "ready for main")
-	c.sent("\x1b]9;foreman: the run is done")
+	c.sent("\x1b]9;foreman: the work is done")
 	c.sent("\x1b]2;foreman: done")
 	c.press("3", "│ all is well", "PASS from beta")
 	c.press("2", "+ attempt 1")

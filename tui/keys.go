@@ -261,6 +261,7 @@ func runKeys() []binding {
 			unless(only(func(m *model) bool { return m.view.Run != nil }, "this branch has no run yet")).footer(49, "try").
 			when(func(m *model) bool { return m.counts().Landable > 0 }),
 		on(onScreen, "L", "open the landing sheet", (*model).openLanding).unless(open, landable).footer(35, "land"),
+		on(onScreen, "O", "open a pull request, or push newer work to it", (*model).openPull).unless(open, landable),
 		on(onScreen, "s", "sync: bring your new commits into the run", (*model).syncTarget).unless(open).footer(34, "sync").
 			when(func(m *model) bool { return m.view.Overview.Behind.Code != "" }),
 		on(onScreen, "U", "undo the last landing", (*model).openUndo).

@@ -247,7 +247,7 @@ func TestEachNewReasonToComeBackNotifiesOnce(t *testing.T) {
 	s.move("T2", ledger.Failed)
 	st.update(s)
 	st.update(s)
-	if want := "\x1b]9;foreman: T2 needs you: \a\a"; out.String() != want {
+	if want := "\x1b]9;foreman: T2 needs you:\a\a"; out.String() != want {
 		t.Errorf("the terminal got %q, want %q", out.String(), want)
 	}
 	if want := "foreman: needs you (3) · rooms"; st.alerted.title != want {

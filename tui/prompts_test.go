@@ -39,7 +39,7 @@ func TestAPlanThatStopsSaysSoAndKeepsItsGoal(t *testing.T) {
 	c.press("Paint it\r", "sent to the lead", "RUNNING") // what a run's first view shows is no news
 	s.write("go", "")
 	c.see("STOPPED", "painted already")
-	c.sent("\x1b]9;foreman: plan-1 stopped")
+	c.sent("\x1b]9;foreman: plan-1 needs you")
 	c.press("P", "What should the crew do?", "▌ Paint it")
 	c.press("\x03")
 	c.ended()

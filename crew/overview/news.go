@@ -3,8 +3,11 @@ package overview
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
+	"github.com/foreman/foreman/crew/internal/service/approval"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 )
@@ -28,6 +31,22 @@ type News struct {
 	Occasion        Occasion
 	ID, Title, Text string // ID is empty for the whole run
 	Next            []ledger.Action
+}
+
+// Told is the news that a user has heard: for each key, whether it recurs.
+type Told map[string]bool
+
+// Fresh returns the standing news that has not been told, and records it as told.
+func (told Told) Fresh(standing []News) (fresh []News) {
+	maps.DeleteFunc(told, func(key string, recurs bool) bool {
+		return recurs && !slices.ContainsFunc(standing, func(n News) bool { return n.Key == key })
+	})
+	for _, n := range standing {
+		if _, known := told[n.Key]; !known {
+			fresh, told[n.Key] = append(fresh, n), n.Recurs
+		}
+	}
+	return fresh
 }
 
 // News lists what stands now, most pressing first. What the user did themselves, such as a pause, is no news.
@@ -56,6 +75,11 @@ func (o Overview) News(run *ledger.Run, active bool) (all []News) {
 	return all
 }
 
+// offered reports whether a ticket that the user did not add themselves waits for their approval.
+func offered(t *ledger.Ticket) bool {
+	return t.State == ledger.Proposed && (t.Flow != "" || t.Resolves != nil || strings.HasPrefix(t.Source, approval.ClientSource))
+}
+
 func show(id string) []ledger.Action { return []ledger.Action{{Kind: ledger.ActionShow, Target: id}} }
 
 func (it Item) news() (n News, ok bool) {
@@ -75,7 +99,9 @@ func (it Item) news() (n News, ok bool) {
 		if t.State == ledger.Failed {
 			n.Occasion = OnFailed
 		}
-	case t.State == ledger.Proposed && t.Flow != "":
+	case it.Why.Code == ledger.TargetRed:
+		n.Key, n.Recurs = "red target "+t.ID, true
+	case offered(t):
 		n.Key, n.Text = "approval "+t.Flow+" "+t.ID, "it waits for your approval"
 	}
 	return n, n.Key != ""
@@ -93,7 +119,7 @@ func (o Overview) ending(run *ledger.Run) (n News, ok bool) {
 		}
 	}
 	n = News{Key: fmt.Sprint("done ", attempts, " ", len(ended)), Occasion: OnDone, Title: "the work is done"}
-	planned := slices.ContainsFunc(run.Tickets, func(t *ledger.Ticket) bool { return t.State == ledger.Proposed && t.Flow != "" })
+	planned := slices.ContainsFunc(run.Tickets, offered)
 	closedByUser := !run.Open() && slices.ContainsFunc(run.Tickets, func(t *ledger.Ticket) bool { return t.State != ledger.Reported })
 	switch {
 	case o.Hold.Code != "" || planned || closedByUser:

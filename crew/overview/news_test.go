@@ -19,6 +19,7 @@ func TestNews(t *testing.T) {
 		"added by the user": {false, nil, ""},
 		"failed":            {true, []ledger.Event{move(ledger.Failed, ledger.Malformed)}, "failed T1"},
 		"parked":            {true, []ledger.Event{move(ledger.NeedsUser, ledger.Blocked)}, "needs_user T1"},
+		"red target":        {false, []ledger.Event{move(ledger.Pending, ledger.TargetRed)}, "needs_user T1"},
 		"interrupted":       {true, []ledger.Event{move(ledger.NeedsUser, ledger.Paused)}, ""},
 		"paused":            {false, append(deliver("c", verify.Pass), held(ledger.Paused)), ""},
 		"held":              {false, []ledger.Event{move(ledger.Failed, ledger.Malformed), held(ledger.Broken)}, "held, failed T1"},

@@ -45,7 +45,7 @@ func (a *app) cleanCommand() *cobra.Command {
 		}
 		return declined
 	})
-	cmd.Long = "Remove idle worktrees, and the logs, snapshots and branches of closed runs. Open runs and all\n" +
-		"journals stay. The only copy of work that has not landed is named first, and goes only if you agree."
+	cmd.Long = "Remove idle worktrees, and the logs, attachments, snapshots and branches of closed runs. Open runs and\n" +
+		"all journals stay. The only copy of work that has not landed is named first, and goes only if you agree."
 	return cmd
 }

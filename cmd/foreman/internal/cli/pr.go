@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) prCommand() *cobra.Command {
-	var p crew.PullRequest
+	p := crew.DefaultPullRequest()
 	cmd := a.command("pr [ID...]", "Open a pull request for the run, or for chosen tickets", cobra.ArbitraryArgs, func(ctx context.Context, ids []string) error {
 		p.IDs = ids
 		d, err := a.crew.PullDraft(ctx, p)
@@ -37,15 +37,15 @@ func (a *app) prCommand() *cobra.Command {
 		"review, and comments PASS if that is clean. Giving the command again goes on where it stopped."
 	flags := cmd.Flags()
 	flags.BoolVar(&p.Gate, "gate", false, "take the pull request through the Codex bot's reviews")
-	flags.IntVar(&p.Minutes, "wait", 45, "give up after `MINUTES`, from 15 to 120")
+	flags.IntVar(&p.Minutes, "wait", p.Minutes, "give up after `MINUTES`, from 15 to 120")
 	flags.StringVar(&p.Remote, "remote", "", "push to the remote `NAME` (default: your branch's, else origin)")
 	flags.StringVar(&p.Base, "base", "", "propose it for `BRANCH` (default: the run's target)")
 	flags.StringVar(&p.Upstream, "upstream", "", "propose it to the remote `NAME`, of which --remote is a fork")
 	flags.BoolVar(&p.Draft, "draft", false, "open it as a draft")
 	flags.BoolVar(&p.Each, "each", false, "open one for each ticket, stacked where one comes after another")
 	flags.BoolVar(&p.Follow, "follow", false, "see it through checks and reviews, in the background")
-	flags.IntVar(&p.Rounds, "rounds", 5, "with --follow, make at most `N` fixes for each pull request")
-	flags.IntVar(&p.Hours, "hours", 24, "with --follow, stop after `N` hours, 168 at most")
+	flags.IntVar(&p.Rounds, "rounds", p.Rounds, "with --follow, make at most `N` fixes for each pull request")
+	flags.IntVar(&p.Hours, "hours", p.Hours, "with --follow, stop after `N` hours, 168 at most")
 	flags.StringArrayVar(&p.AllowSecrets, "allow-secret", nil, "push although `COMMIT:PATH:LINE` looks like a secret")
 	return cmd
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io/fs"
 	"log"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -136,7 +135,7 @@ func (n *Notifier) takeNews(j *ledger.Journal) (l letter, err error) {
 		return l, err
 	}
 	path := filepath.Join(j.Dir(), "notified.json")
-	told := map[string]bool{} // by key, whether it recurs
+	told := overview.Told{}
 	before, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return l, err
@@ -145,7 +144,7 @@ func (n *Notifier) takeNews(j *ledger.Journal) (l letter, err error) {
 	now := time.Now()
 	waits, active := sched.Waits(l.run, world, now), sched.Busy(l.run, world, now)
 	why := func(id string) ledger.Reason { return cmp.Or(waits[id], waits[sched.FlowKey(id)]) }
-	l.news = untold(overview.Of(l.run, active, why).News(l.run, active), told)
+	l.news = told.Fresh(overview.Of(l.run, active, why).News(l.run, active))
 	after, err := json.Marshal(told)
 	if err != nil || bytes.Equal(before, after) {
 		return l, err
@@ -154,17 +153,4 @@ func (n *Notifier) takeNews(j *ledger.Journal) (l letter, err error) {
 		return l, err
 	}
 	return l, os.Rename(path+".new", path)
-}
-
-// untold returns the standing news that is not in told, and brings told up to date.
-func untold(standing []overview.News, told map[string]bool) (fresh []overview.News) {
-	maps.DeleteFunc(told, func(key string, recurs bool) bool {
-		return recurs && !slices.ContainsFunc(standing, func(n overview.News) bool { return n.Key == key })
-	})
-	for _, n := range standing {
-		if _, known := told[n.Key]; !known {
-			fresh, told[n.Key] = append(fresh, n), n.Recurs
-		}
-	}
-	return fresh
 }

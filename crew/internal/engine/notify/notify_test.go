@@ -14,12 +14,12 @@ import (
 )
 
 func TestOnlyAHoldIsNewsAgain(t *testing.T) {
-	both, told := []overview.News{{Key: "hold", Recurs: true}, {Key: "wait"}}, map[string]bool{}
+	both, told := []overview.News{{Key: "hold", Recurs: true}, {Key: "wait"}}, overview.Told{}
 	for i, step := range []struct {
 		standing []overview.News
 		want     int
 	}{{both, 2}, {both, 0}, {nil, 0}, {both, 1}} {
-		if got := untold(step.standing, told); len(got) != step.want {
+		if got := told.Fresh(step.standing); len(got) != step.want {
 			t.Errorf("step %d: %+v, want %d", i, got, step.want)
 		}
 	}

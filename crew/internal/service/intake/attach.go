@@ -12,6 +12,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/repo/site"
+	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 )
 
@@ -29,7 +30,7 @@ func Attach(s *site.Site, name string, content io.Reader) (string, error) {
 	case len(data) > maxAttachment:
 		return "", refuse.Input("%s is over the limit of 32 MiB for an attachment; attach the part that matters", name)
 	}
-	dir := filepath.Join(s.Store.Dir(), "attached", fmt.Sprintf("%.6x", sha256.Sum256(data)))
+	dir := filepath.Join(attachedDir(s), fmt.Sprintf("%.6x", sha256.Sum256(data)))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -47,6 +48,41 @@ func Attach(s *site.Site, name string, content io.Reader) (string, error) {
 		path = rel
 	}
 	return path, err
+}
+
+func attachedDir(s *site.Site) string { return filepath.Join(s.Store.Dir(), "attached") }
+
+// DropUnused deletes the copies that no open run names, nor a ticket that waits for the next run. It returns their size.
+func DropUnused(s *site.Site, runs []*ledger.Run) (freed int64, err error) {
+	var named strings.Builder
+	for _, run := range runs {
+		for _, t := range run.Tickets {
+			if run.Open() || t.AwaitsApproval() {
+				fmt.Fprintln(&named, t.Attach, t.Latest().Attach)
+			}
+		}
+		for _, f := range run.Flows {
+			if run.Open() {
+				named.Write(f.Input)
+			}
+		}
+	}
+	folders, _ := os.ReadDir(attachedDir(s)) // nothing may ever have been attached
+	for _, folder := range folders {
+		if strings.Contains(named.String(), folder.Name()) {
+			continue
+		}
+		dir := filepath.Join(attachedDir(s), folder.Name())
+		files, _ := os.ReadDir(dir) // a figure for the user, no more
+		for _, f := range files {
+			if info, err := f.Info(); err == nil {
+				freed += info.Size()
+			}
+		}
+		err = errors.Join(err, os.RemoveAll(dir))
+	}
+	_ = os.Remove(attachedDir(s)) // only if it is empty
+	return freed, err
 }
 
 // fileName gives an image the extension of its format, since agents tell an image by that.
