@@ -60,7 +60,8 @@ func (m *model) ship(d *crew.PullDraft) {
 		}
 		outcome, _, _ := strings.Cut(r.Text, "\n")
 		if r.Ending != ledger.Completed {
-			return nil, errors.New(outcome)
+			next := r.Text[strings.LastIndexByte(r.Text, '\n')+1:] // a result ends with its next step
+			return nil, errors.New(outcome + ". " + next)
 		}
 		return func(m *model) { m.succeed(text.Line(outcome)) }, nil
 	})

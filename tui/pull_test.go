@@ -13,7 +13,11 @@ func TestAPullRequestHoldsOnlyWhatItsSheetShowed(t *testing.T) {
 	s.run(fmt.Sprintf("git remote add origin %q && git push -q origin main", hub.Remote))
 	s.add("T1")
 	s.run("foreman run --yes")
-	c := startConsole(t, s.command(strings.Join(hub.Env(), " ")+" exec foreman"))
+	c := s.dashboard("ready for main")
+	c.press("O", "github_unconfigured")
+	c.quit()
+
+	c = startConsole(t, s.command(strings.Join(hub.Env(), " ")+" exec foreman"))
 	c.see("ready for main")
 	c.press("O", "Send this to GitHub?", "To push")
 	c.press("e", "Make it one for the whole run")
