@@ -195,7 +195,7 @@ func (m *model) mouse(e tea.MouseEvent) {
 			m.review.Click(x, y)
 		}
 	case m.tab == diffTab:
-		m.review.Wheel(x, y, notches)
+		m.review.Wheel(x, notches)
 	default:
 		m.text.Move(3 * notches)
 	}

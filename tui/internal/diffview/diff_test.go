@@ -88,7 +88,7 @@ func TestAnyDiffAnyKeys(t *testing.T) {
 			func() { v.Move(dir()) }, func() { v.Move(9 * dir()) }, func() { v.Page(dir()) }, func() { v.HalfPage(dir()) },
 			func() { v.Pan(7 * dir()) }, func() { v.NextHunk(dir()) }, func() { v.NextFile(dir()) },
 			func() { v.NextNote(dir()) }, func() { v.NextMatch(dir()) }, func() { v.Search(scraps[r.IntN(len(scraps))]) },
-			func() { v.Click(r.IntN(200), r.IntN(40)) }, func() { v.Wheel(r.IntN(200), r.IntN(40), dir()) },
+			func() { v.Click(r.IntN(200), r.IntN(40)) }, func() { v.Wheel(r.IntN(200), dir()) },
 			func() { v.SetSize(r.IntN(250), r.IntN(40)) }, func() { v.SetDiff(Parse([]byte(damaged()))) },
 			func() {
 				s := strings.Join(scraps[r.IntN(len(scraps)):], "")

@@ -228,8 +228,8 @@ func (v *View) showFile(i int) {
 }
 
 // Wheel turns the mouse wheel n notches down, or up if n is negative, over a
-// cell of the view. Over the list it goes from file to file.
-func (v *View) Wheel(x, y, n int) {
+// column of the view. Over the list it goes from file to file.
+func (v *View) Wheel(x, n int) {
 	switch {
 	case len(v.rows) == 0:
 	case x < v.layout.listW:

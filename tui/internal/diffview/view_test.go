@@ -163,11 +163,11 @@ func TestMouse(t *testing.T) {
 	isAt(t, v, "store/booking.go:0")
 	click("End.Before")
 	isAt(t, v, "store/booking.go:17 old")
-	v.Wheel(100, 5, 1)
+	v.Wheel(100, 1)
 	isAt(t, v, "store/booking.go:17 old")
 	click("End.After")
 	isAt(t, v, "store/booking.go:19")
-	v.Wheel(1, 1, 1)
+	v.Wheel(1, 1)
 	isAt(t, v, "store/errors.go:0")
 }
 
