@@ -27,6 +27,7 @@ type Undoing struct {
 	Commits []Commit         // what the target loses; none if the user has taken them off already
 	Revert  bool             // a gated commit undoes them, since the target cannot move back
 	Text    string           // says what will happen to the target, and why
+	Newer   *ledger.Run      // a later run that stays the target's current one, or nil
 
 	plan *landing.Undoing
 }
@@ -38,7 +39,7 @@ func (c *Crew) Undoing(ctx context.Context) (*Undoing, error) {
 		return nil, err
 	}
 	u := &Undoing{
-		Run: p.Run, Tickets: p.Tickets, Revert: p.Revert, plan: p,
+		Run: p.Run, Tickets: p.Tickets, Revert: p.Revert, Newer: p.Newer, plan: p,
 		Commits: convert(p.Commits, func(c git.Commit) Commit { return Commit{ID: c.ID, Subject: c.Subject} }),
 	}
 	const reverted = "so a new commit reverts it, once that has passed the gates."
@@ -50,7 +51,10 @@ func (c *Crew) Undoing(ctx context.Context) (*Undoing, error) {
 	case len(p.Commits) == 0:
 		u.Text = target + " no longer has the landing, so it stays where it is."
 	default:
-		u.Text = fmt.Sprintf("%s moves back to %.10s.", target, p.Run.Landed.From)
+		u.Text = fmt.Sprintf("%s moves back to %.10s.", target, p.Landing.From)
+	}
+	if p.Newer != nil && p.Newer.Open() {
+		u.Text += fmt.Sprintf(" Run %s goes on, and takes in the undo like any change of yours.", p.Newer.ID)
 	}
 	return u, nil
 }

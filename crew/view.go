@@ -20,7 +20,8 @@ type View struct {
 	Repo   *ledger.Repo
 	Branch string // the one checked out; empty if HEAD is detached
 
-	Elsewhere string // with no run here, a line that points to one which is open on another branch
+	Elsewhere string   // with no run here, a line that points to one which is open on another branch
+	Beside    []string // the other open runs on this run's target, which an undo can leave
 
 	Active    bool          // something runs, or will without the user, given a scheduler
 	Scheduler int           // its pid, or zero
@@ -71,6 +72,7 @@ func (c *Crew) View() (*View, error) {
 		now := time.Now()
 		v.waits, v.Active, checkout = sched.Waits(v.Run, world, now), sched.Busy(v.Run, world, now), v.Run.Checkout
 		v.Overview = overview.Of(v.Run, v.Active, v.Why)
+		v.Beside = c.client.Beside(v.Run)
 		if v.Run.Open() {
 			v.Blocker = sched.Blocker(v.Run)
 		}
@@ -101,6 +103,9 @@ func (c *Crew) Sync(ctx context.Context) error {
 		settle = c.site.SettleLanding
 	}
 	err = settle(ctx, j)
+	for _, id := range c.client.Beside(before) {
+		err = errors.Join(err, c.site.SettleLanding(ctx, c.site.Store.Journal(id)))
+	}
 	c.seeTarget(ctx)
 	if err := errors.Join(err, c.syncPage(j)); err != nil {
 		return err

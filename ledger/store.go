@@ -88,7 +88,7 @@ func (s *Store) gone(e RunEntry) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// Latest returns the journal of a target branch's open run, or else of its last one, or nil.
+// Latest returns the journal of a target branch's latest run, or nil. An earlier one is open only after Reopen.
 func (s *Store) Latest(target string) (*Journal, error) {
 	repo, err := s.Repo()
 	if err != nil {
@@ -108,7 +108,7 @@ func (s *Store) latest(repo *Repo, target string) *Journal {
 
 // OpenRun returns the journal of the target's open run. If there is none it
 // begins one with the events that begin returns, given the target's last run or
-// nil. That happens under the repository's lock, so a target never has two, and
+// nil. That happens under the repository's lock, so two never begin at once, and
 // begin must not read or change the repository's journal.
 func (s *Store) OpenRun(target string, begin func(last *Run) (*RunOpened, []Event, error)) (*Journal, error) {
 	var j *Journal
@@ -142,29 +142,29 @@ func (s *Store) OpenRun(target string, begin func(last *Run) (*RunOpened, []Even
 	return j, nil
 }
 
-// Reopen opens a closed run again, and makes it its target's latest. It returns the id
-// of the run that is open on that target afterwards, which is another if one was open already.
-func (s *Store) Reopen(run *Run) (open string, err error) {
-	entry := []RepoEvent{{Run: &RunEntry{ID: run.ID, Target: run.Target}}}
+// Reopen opens a closed run again. It becomes its target's latest, unless that one is open.
+func (s *Store) Reopen(run *Run) error {
 	// The repository's journal comes first, so that a kill never leaves an open run that no scheduler reads.
 	for _, reopen := range []bool{false, true} {
-		err = s.update(func() ([]RepoEvent, error) {
-			if last, err := s.latest(s.repo, run.Target).Read(); err != nil {
+		err := s.update(func() ([]RepoEvent, error) {
+			last, err := s.latest(s.repo, run.Target).Read()
+			if err != nil {
 				return nil, err
-			} else if last.Open() {
-				open = last.ID
-				return nil, nil
 			}
-			if open = run.ID; !reopen {
-				return entry, nil
+			entries := []RepoEvent{{Run: &RunEntry{ID: run.ID, Target: run.Target}}}
+			if last.Open() {
+				entries = append(entries, RepoEvent{Run: &RunEntry{ID: last.ID, Target: last.Target}})
 			}
-			return entry, s.Journal(run.ID).update(func(tx *Tx) error { tx.Add(&RunReopened{}); return nil })
+			if !reopen {
+				return entries, nil
+			}
+			return entries, s.Journal(run.ID).update(func(tx *Tx) error { tx.Add(&RunReopened{}); return nil })
 		})
 		if err != nil {
-			break
+			return err
 		}
 	}
-	return open, err
+	return nil
 }
 
 // dropUnlisted removes what a kill has left of an opening. The repository's lock is held, so none is under way.

@@ -72,6 +72,8 @@ type Landing struct {
 	Partial bool     `json:"partial,omitempty"` // some work of Tip stays behind
 	Noticed bool     `json:"noticed,omitempty"` // the work was found on the target, and foreman moved nothing
 	Undo    bool     `json:"undo,omitempty"`    // it takes back the run's last landing
+
+	At time.Time `json:"-"` // when it ended
 }
 
 func (e *Landing) apply(r *Run) error { r.Landing = e; return nil }
@@ -98,6 +100,7 @@ func (e *LandingEnded) apply(r *Run) error {
 			}
 		}
 	} else {
+		l = changed(l, func(l *Landing) { l.At = r.updated })
 		r.Landed, r.Landings = l, append(slices.Clip(r.Landings), l)
 		r.settle(l.Commits, func(d *Delivery) { d.Landing = l })
 	}

@@ -67,7 +67,13 @@ func (m *model) confirmUndo(u *crew.Undoing) {
 			if err != nil {
 				return nil, err
 			}
-			return func(m *model) { m.succeed(fmt.Sprintf("undone: %s is at %.7s", target, commit)) }, nil
+			said := fmt.Sprintf("undone: %s is at %.7s", target, commit)
+			return func(m *model) {
+				if u.Newer != nil && u.Run.ID != m.runID() {
+					said += "; its tickets are in run " + u.Run.ID + ", which S opens"
+				}
+				m.succeed(said)
+			}, nil
 		})
 	})
 }

@@ -83,6 +83,9 @@ func (a *app) status(context.Context, []string) error {
 	default:
 		a.statusOfRun(v, s)
 	}
+	for _, id := range v.Beside {
+		a.printf("\nRun %s is open on %s too; see it with foreman status --run %[1]s", id, v.Run.Target)
+	}
 	if len(v.External) > 0 {
 		var rows table
 		for _, row := range v.External {

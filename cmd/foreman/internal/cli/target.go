@@ -55,7 +55,11 @@ func (a *app) undoCommand() *cobra.Command {
 		for _, t := range u.Tickets {
 			ids = append(ids, t.ID)
 		}
-		return a.done("%s is now at %.10s, and %s can land again.", u.Run.Target, commit, strings.Join(ids, ", "))
+		var how string
+		if a.crew = a.crew.On(u.Run.ID); u.Newer != nil {
+			how = " with foreman land --run " + u.Run.ID
+		}
+		return a.done("%s is now at %.10s, and %s can land again%s.", u.Run.Target, commit, strings.Join(ids, ", "), how)
 	})
 	cmd.Long = "Take the last landing off the target branch, and make its tickets landable again. The branch moves\n" +
 		"back if nothing was committed or pushed since. Otherwise a gated commit reverts the landing.\n" +

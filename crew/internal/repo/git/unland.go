@@ -52,10 +52,10 @@ func (r *Repo) moveBack(ctx context.Context, from, to string) error {
 	if _, err := r.Run(ctx, "update-index", "-q", "--refresh"); err != nil && !saidNo(err) {
 		return err
 	}
-	if _, err := r.Run(ctx, "read-tree", "-m", "-u", from, to); err != nil {
-		return err
-	}
-	return r.moveHead(ctx, from, to)
+	// One process moves the files and the branch, so it ends its work even if foreman is killed.
+	const both = `!both() { git read-tree -m -u "$1" "$2" && git update-ref -m "foreman undo" HEAD "$2" "$1"; }; both`
+	_, err = r.Exec(ctx, Cmd{Args: []string{"move-back", from, to}, Config: []string{"alias.move-back=" + both}})
+	return err
 }
 
 // unedited returns those of the paths whose files are byte for byte as the commit has them. git

@@ -50,7 +50,7 @@ func (r rules) apply(ctx context.Context, repo *git.Repo, tree string, c Change)
 	if err != nil {
 		return a, err
 	}
-	a.Merged, a.Settled, err = merge.KeepBoth(ctx, repo, a.Merged, merge.Sides{Base: c.Parents[0], Ours: tree, Theirs: c.ID, Pick: true}, r.shared.Covers)
+	a.Merged, a.Settled, err = merge.KeepBoth(ctx, repo, a.Merged, merge.Sides{Base: c.Parents[0], Ours: tree, Theirs: c.ID, Pick: !c.undo, Undo: c.undo}, r.shared.Covers)
 	return a, err
 }
 

@@ -39,6 +39,19 @@ func Lay(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, onto s
 	return l.Merged(ctx) // a worker starts from this line, so nothing in it may be stale
 }
 
+// Revert lays on a commit the one change that takes back all between two others.
+func Revert(ctx context.Context, repo *git.Repo, run *ledger.Run, from, to, onto string) (*Line, error) {
+	back, err := repo.Note(ctx, from+"^{tree}", to, "revert")
+	if err != nil {
+		return nil, err
+	}
+	log, err := repo.Touches(ctx, to, back, true)
+	if err != nil {
+		return nil, err
+	}
+	return Lay(ctx, repo, run, Work{{Touch: log[0], undo: true}}, onto)
+}
+
 func (r rules) layInOrder(ctx context.Context, repo *git.Repo, run *ledger.Run, work Work, onto string) (*Line, error) {
 	if ordered, moved := work.redoneFirst(run); moved { // so that each commit builds, where the files allow that order
 		if l, err := r.lay(ctx, repo, run, ordered, onto); err != nil || len(l.Aside) == 0 {

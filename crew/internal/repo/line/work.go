@@ -15,6 +15,8 @@ type Change struct {
 	git.Touch
 	Ticket   *ledger.Ticket // nil for a commit that the user adopted
 	Replaces []string       // the commits whose work it redoes, since they conflicted with the target
+
+	undo bool // it takes a landing back, and is on no branch
 }
 
 // Work is changes in the order of the run branch.

@@ -123,6 +123,20 @@ func (c *Client) Elsewhere() string {
 	return ""
 }
 
+// Beside returns the other open runs on a run's target. There are some only after an undo.
+func (c *Client) Beside(run *ledger.Run) (ids []string) {
+	entries, _ := c.Site.Store.Runs()
+	for _, e := range entries {
+		if e.Retired || e.Target != run.Target || e.ID == run.ID {
+			continue
+		}
+		if other, err := c.Site.Store.Journal(e.ID).Read(); err == nil && other.Open() {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids
+}
+
 // Opened returns the open run that requests mean. If there is none it begins one,
 // into which the last one's proposed tickets carry over.
 func (c *Client) Opened(ctx context.Context) (*ledger.Journal, error) {

@@ -16,11 +16,10 @@ import (
 
 // build makes a plan's commits, oldest first, and returns them once the last has passed the gates. There are none
 // if the work is there already. If it conflicts, build proposes the ticket that resolves that, and refuses.
-func (s *session) build(ctx context.Context, p *Plan) ([]string, error) {
-	if len(p.line.Stale) > 0 {
-		if err := s.remake(ctx, p); err != nil {
-			return nil, err
-		}
+func (s *session) build(ctx context.Context, p *Plan) (_ []string, err error) {
+	what := "the work on top of " + p.Run.Target
+	if p.line, err = s.remake(ctx, p.Run, p.line, p.gates(), what); err != nil {
+		return nil, err
 	}
 	if len(p.line.Aside) > 0 {
 		return nil, s.conflict(ctx, p)
@@ -29,32 +28,33 @@ func (s *session) build(ctx context.Context, p *Plan) ([]string, error) {
 	if err != nil || len(made) == 0 {
 		return nil, err
 	}
-	return made, s.gate(ctx, p.Run, made[len(made)-1], p.gates(), "the work on top of "+p.Run.Target)
+	return made, s.gate(ctx, p.Run, made[len(made)-1], p.gates(), what)
 }
 
-// remake has the line's stale files made by their commands. If one fails, they are merged, or left to a resolving ticket.
-func (s *session) remake(ctx context.Context, p *Plan) error {
-	l := p.line
+// remake returns the line with its stale files made by their commands. If one fails, they are merged, which may conflict.
+func (s *session) remake(ctx context.Context, run *ledger.Run, l *line.Line, more []string, what string) (*line.Line, error) {
+	if len(l.Stale) == 0 {
+		return l, nil
+	}
 	draft, err := s.repo.CommitTree(ctx, l.Tree, []string{l.Onto}, "foreman: the work before its generated files are remade", false)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.progress("remaking " + text.List(l.Stale, 6) + " on top of " + p.Run.Target + ", and running the gates")
-	run, job, err := s.await(ctx, func(tx *ledger.Tx) string { return sched.RemakeLine(tx, l.Onto, draft, l.Remake, p.gates()) })
+	s.progress("remaking " + text.List(l.Stale, 6) + " for " + what + ", and running the gates")
+	run, job, err := s.await(ctx, func(tx *ledger.Tx) string { return sched.RemakeLine(tx, l.Onto, draft, l.Remake, more) })
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case job.Result.Fault == ledger.Conflict:
-		p.line, err = l.Merged(ctx)
-		return err
+		return l.Merged(ctx)
 	case sched.Obstacle(run, job).Code != "":
-		return obstacle(run, job, "the work on top of "+run.Target)
+		return nil, obstacle(run, job, what)
 	}
 	tree, err := s.repo.Tree(ctx, job.Result.Commit)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return l.Remade(ctx, tree)
+	return l, l.Remade(ctx, tree)
 }
 
 // Gate refuses unless a commit passes the run's gates, and more. what names the commit for the user.

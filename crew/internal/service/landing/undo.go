@@ -10,7 +10,7 @@ import (
 	"github.com/foreman/foreman/crew/internal/base/refuse"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/git"
-	"github.com/foreman/foreman/crew/internal/repo/merge"
+	"github.com/foreman/foreman/crew/internal/repo/line"
 	"github.com/foreman/foreman/crew/internal/repo/site"
 	"github.com/foreman/foreman/crew/internal/service/client"
 	"github.com/foreman/foreman/ledger"
@@ -25,6 +25,9 @@ type Undoing struct {
 	Head    string           // where the target is
 	Pushed  bool             // a remote has some of the commits
 	Revert  bool             // a new commit undoes them, since the target cannot move back
+	Newer   *ledger.Run      // a run that is open on the target, and stays the one that requests mean
+
+	Landing ledger.Landing // the run's last, with what the first release did not record
 }
 
 // PrepareUndo returns what Undo would do, or refuses if the last landing cannot be taken back.
@@ -46,9 +49,17 @@ func PrepareUndo(ctx context.Context, c *client.Client) (*Undoing, error) {
 	if _, err := repo.Resolve(ctx, run.Tip); err != nil {
 		return nil, refuse.Guard("git no longer has the commits of run %s, so they could not land again; take the landing back with git revert", run.ID)
 	}
-	if l.From == "" {
-		return nil, refuse.Guard("an earlier release made the last landing, and did not record where %s was; take it back with git revert", run.Target)
+	if newer, err := c.Site.Store.Latest(run.Target); err != nil {
+		return nil, err
+	} else if r, err := newer.Read(); err != nil {
+		return nil, err
+	} else if r.ID != run.ID && (r.Open() || run.Open()) {
+		u.Newer = r
 	}
+	if u.Landing, err = recorded(ctx, repo, run); err != nil {
+		return nil, err
+	}
+	l = &u.Landing
 	if gone, err := takenBack(ctx, repo, l, u.Head); gone || err != nil {
 		return u, err
 	}
@@ -61,6 +72,46 @@ func PrepareUndo(ctx context.Context, c *client.Client) (*Undoing, error) {
 	u.Pushed, err = repo.Pushed(ctx, l.Made[0])
 	u.Revert = u.Pushed || u.Head != l.Commit
 	return u, err
+}
+
+// recorded returns the run's last landing. The first release did not note where the target was. That is
+// the commit, of those at which the run knew the target, after which there is only the landing's own work.
+func recorded(ctx context.Context, repo *git.Repo, run *ledger.Run) (ledger.Landing, error) {
+	l, known := *run.Landed, slices.Clone(run.Syncs)
+	if l.From != "" {
+		return l, nil
+	}
+	for _, earlier := range run.Landings {
+		known = append(known, earlier.Commit)
+	}
+	own := slices.Clone(l.Commits)
+	for _, t := range run.Tickets {
+		for _, d := range t.Deliveries {
+			if d.RevertedBy != "" {
+				own = append(own, d.Commit, d.RevertedBy)
+			}
+		}
+	}
+	foreign := func(c git.Commit) bool {
+		squash := c.ID == l.Commit && l.Commit != l.Tip
+		return !slices.Contains(own, c.ID) && !squash && !c.Merge
+	}
+	for _, from := range slices.Backward(known) {
+		if before, _ := repo.IsAncestor(ctx, from, l.Commit); !before || from == l.Commit {
+			continue
+		}
+		log, err := repo.Log(ctx, from, l.Commit)
+		if err != nil {
+			return l, err
+		}
+		if !slices.ContainsFunc(log, foreign) {
+			for _, c := range log {
+				l.From, l.Made = from, append(l.Made, c.ID)
+			}
+			return l, nil
+		}
+	}
+	return l, refuse.Guard("an earlier release made the last landing, and did not record where %s was; take it back with git revert", run.Target)
 }
 
 // takenBack reports whether the user has taken the landing off the target already.
@@ -86,29 +137,22 @@ func lastLanded(ctx context.Context, c *client.Client) (*ledger.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	var open *ledger.Run
+	var last *ledger.Run
 	for _, e := range slices.Backward(entries) {
-		if e.Target != run.Target {
+		if e.Target != run.Target || c.RunID != "" && c.RunID != e.ID {
 			continue
 		}
-		r, err := c.Site.Store.Journal(e.ID).Read()
-		switch meant := c.RunID == "" || c.RunID == e.ID; {
-		case err != nil:
+		switch r, err := c.Site.Store.Journal(e.ID).Read(); {
+		case err != nil && last == nil:
 			return nil, err
-		case r.Landed != nil && meant && open != nil:
-			return nil, otherRunOpen(r, open.ID)
-		case r.Landed != nil && meant:
-			return r, nil
-		case r.Open():
-			open = r
+		case err == nil && r.Landed != nil && (last == nil || r.Landed.At.After(last.Landed.At)):
+			last = r
 		}
 	}
-	return nil, refuse.Guard("nothing has landed on %s, so there is nothing to undo", run.Target)
-}
-
-func otherRunOpen(run *ledger.Run, other string) error {
-	return refuse.Guard("the landing belongs to run %s, which cannot open again while run %s is open on %s; end that with foreman close, then undo",
-		run.ID, other, run.Target)
+	if last == nil {
+		return nil, refuse.Guard("nothing has landed on %s, so there is nothing to undo", run.Target)
+	}
+	return last, nil
 }
 
 // Undo takes back the last landing as it was shown, and returns the commit that the target is then at.
@@ -143,7 +187,7 @@ func Undo(ctx context.Context, c *client.Client, shown *Undoing, progress func(s
 		}
 		undo.Made = []string{undo.Commit}
 	} else if len(u.Commits) > 0 {
-		undo.Commit = u.Run.Landed.From
+		undo.Commit = u.Landing.From
 	}
 	err = s.journal.Update(func(tx *ledger.Tx) error {
 		if tx.Run.Landed == nil || tx.Run.Landed.Commit != u.Run.Landed.Commit {
@@ -154,7 +198,10 @@ func Undo(ctx context.Context, c *client.Client, shown *Undoing, progress func(s
 	if err != nil {
 		return "", err
 	}
-	return undo.Commit, s.move(ctx, u.Run.Target, undo, "undone")
+	if err = s.move(ctx, u.Run.Target, undo, "undone"); err == nil && u.Newer != nil {
+		err = c.On(u.Newer.ID).SeeTarget(ctx)
+	}
+	return undo.Commit, err
 }
 
 // reopen opens a closed run again, and makes its branch again if foreman clean has removed that.
@@ -164,34 +211,30 @@ func (s *session) reopen(ctx context.Context, run *ledger.Run) error {
 			return err
 		}
 	}
-	open, err := s.client.Site.Store.Reopen(run)
-	if err == nil && open != run.ID {
-		return otherRunOpen(run, open)
-	}
-	return errors.Join(err, s.client.Site.SeeTarget(ctx, s.journal))
+	return errors.Join(s.client.Site.Store.Reopen(run), s.client.Site.SeeTarget(ctx, s.journal))
 }
 
 // revert returns one gated commit, on top of the target, that undoes the landing.
 func (s *session) revert(ctx context.Context, u *Undoing) (string, error) {
-	l := u.Run.Landed
-	m, err := s.repo.Apply(ctx, u.Head, l.Commit, l.From)
+	l, what := u.Landing, u.Run.Target+" without the landing"
+	back, err := line.Revert(ctx, s.repo, u.Run, l.From, l.Commit, u.Head)
 	if err == nil {
-		m, _, err = merge.KeepBoth(ctx, s.repo, m, merge.Sides{Base: l.Commit, Ours: u.Head, Theirs: l.From, Undo: true}, u.Run.Terms.Shared().Covers)
+		back, err = s.remake(ctx, u.Run, back, nil, what)
 	}
 	if err != nil {
 		return "", err
 	}
-	if len(m.Conflicts) > 0 {
+	if len(back.Conflicts) > 0 {
 		return "", refuse.Guard("later commits on %s build on the landing in %s; revert it by hand with git revert %.10s..%.10s",
-			u.Run.Target, text.List(m.Conflicts, 6), l.From, l.Commit)
+			u.Run.Target, text.List(back.Conflicts, 6), l.From, l.Commit)
 	}
 	subject := fmt.Sprintf("Revert \"%s\"", u.Commits[0].Subject)
 	if more := len(u.Commits) - 1; more > 0 {
 		subject += fmt.Sprintf(" and %d more", more)
 	}
-	commit, err := s.repo.CommitTree(ctx, m.Tree, []string{u.Head}, subject+"\n\nThis reverts commit "+strings.Join(l.Made, ",\nand ")+".", true)
+	commit, err := s.repo.CommitTree(ctx, back.Tree, []string{u.Head}, subject+"\n\nThis reverts commit "+strings.Join(l.Made, ",\nand ")+".", true)
 	if err != nil {
 		return "", err
 	}
-	return commit, s.gate(ctx, u.Run, commit, nil, u.Run.Target+" without the landing")
+	return commit, s.gate(ctx, u.Run, commit, nil, what)
 }
