@@ -18,6 +18,7 @@ type Landing struct {
 	LeftBehind  []*ledger.Ticket
 	TargetMoved bool          // so the commits are made again on top of it, and gated
 	Conflicts   []string      // the paths in which the commits do not fit there
+	Remainders  []Remainder   // work of which the target has a part already
 	IDs         []string      // the tickets that were asked for; none for all
 	Review      *ReviewStatus // nil unless the config says review: codex
 }
@@ -27,6 +28,12 @@ type Commit struct {
 	ID      string
 	Subject string
 	Ticket  *ledger.Ticket // nil for a commit that the user adopted
+}
+
+// Remainder warns that a landing would add the rest of a ticket's work, which the user may have left out on purpose.
+type Remainder struct {
+	Ticket string
+	Text   string
 }
 
 // ReviewStatus is where a landing stands with Codex.
@@ -52,6 +59,10 @@ func (c *Crew) LandingOf(ctx context.Context, ids ...string) (*Landing, error) {
 	l := &Landing{
 		Run: p.Run, LeftBehind: p.LeftBehind, TargetMoved: p.TargetMoved, Conflicts: p.Conflicts, IDs: ids,
 		Commits: convert(p.Work, func(c line.Change) Commit { return Commit{c.ID, c.Subject, c.Ticket} }),
+	}
+	for _, r := range p.Remainders {
+		l.Remainders = append(l.Remainders, Remainder{r.Ticket, text.Line(fmt.Sprintf(
+			"%s has a part of %s already, as after an edited squash, and this would add the rest: %s", p.Run.Target, r.Ticket, text.List(r.Paths, 6)))})
 	}
 	if r := p.Review; r != nil {
 		l.Review = &ReviewStatus{Doubt, text.Line(fmt.Sprintf("%s (%s)", r.Outcome, r.Reason))}

@@ -101,6 +101,9 @@ func (p Paper) landingHead(s *LandingSheet, height int) []string {
 	} else if l.TargetMoved {
 		pen.toned(crew.Doubt, l.Run.Target+" has moved, so these commits are made again on top of it, and gated")
 	}
+	for _, r := range l.Remainders {
+		pen.toned(crew.Bad, r.Text)
+	}
 	if len(s.Own) > 0 && l.IDs == nil {
 		pen.toned(crew.Doubt, text.Count(len(s.Own), "commit")+" of no ticket will land too: "+subjects(s.Own))
 	}

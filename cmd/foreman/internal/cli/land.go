@@ -60,6 +60,10 @@ func (a *app) land(ctx context.Context, squash bool, job string, ids ...string) 
 			sections(a.err, (&crew.View{Run: l.Run}).Notes())
 		}
 		a.showLanding(l)
+		if a.yes && len(ids) == 0 && len(l.Remainders) > 0 {
+			return stoppedShort("nothing was landed, since you may have left the rest of %s out on purpose; keep it out with foreman cancel %[1]s, "+
+				"or add it with foreman land %[1]s", l.Remainders[0].Ticket)
+		}
 		if err := a.confirm(ctx, fmt.Sprintf("Land on %s?", l.Run.Target)); err != nil {
 			return err
 		}
@@ -86,6 +90,9 @@ func (a *app) showLanding(l *crew.Landing) {
 		a.sayf("This does not fit on %s as it is, in %s.", l.Run.Target, text.List(l.Conflicts, 6))
 	} else if l.TargetMoved {
 		a.sayf("%s has moved, so these commits are made again on top of it, and gated.", l.Run.Target)
+	}
+	for _, r := range l.Remainders {
+		a.sayf("Warning: %s", r.Text)
 	}
 	if r := l.Review; r != nil {
 		a.sayf("Codex review: %s", r.Text)

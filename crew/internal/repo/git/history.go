@@ -42,14 +42,18 @@ func (r *Repo) Touches(ctx context.Context, from, to string, mainline bool) ([]T
 	return all, err
 }
 
-var pickedFrom = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\(cherry picked from commit ([0-9a-f]+)\)$`) })
+var pickedFrom = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(?:\(cherry picked from )?commit ([0-9a-f]+)\)?$`)
+})
 
-// Picked returns the commits out of which git cherry-pick -x made those that to has and from lacks.
+// Picked returns the commits out of which git cherry-pick -x or git merge --squash
+// made those that to has and from lacks, as far as their messages say so.
 func (r *Repo) Picked(ctx context.Context, from, to string) (sources []string, err error) {
 	if err := operands(from, to); err != nil {
 		return nil, err
 	}
-	out, err := r.Run(ctx, "rev-list", "--format=%B", "--fixed-strings", "--grep=(cherry picked from commit ", to, "^"+from, "--")
+	out, err := r.Run(ctx, "rev-list", "--format=%B", "--fixed-strings",
+		"--grep=(cherry picked from commit ", "--grep=Squashed commit of the following:", to, "^"+from, "--")
 	for _, m := range pickedFrom().FindAllStringSubmatch(out, -1) {
 		sources = append(sources, m[1])
 	}

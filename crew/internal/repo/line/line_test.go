@@ -45,6 +45,7 @@ func TestArrivedFindsWorkByItsContent(t *testing.T) {
 		"a squash, changed later":   {commit(commit(base, "mine", "f", "2"), "later", "f", "9"), []string{"one", "two"}},
 		"a squash of a taken back":  {commit(base, "mine", "h", "1"), []string{"wide", "back"}},
 		"an edited cherry-pick -x":  {commit(base, "mine\n\n(cherry picked from commit "+one+")", "f", "9"), []string{"one"}},
+		"an edited squash":          {commit(base, "Squashed commit of the following:\n\ncommit "+two+"\n\ncommit "+one, "f", "9"), []string{"one", "two"}},
 		"other work in these files": {commit(base, "mine", "f", "9", "h", "9"), nil},
 	} {
 		var got []string

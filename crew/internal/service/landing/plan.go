@@ -19,8 +19,9 @@ type Plan struct {
 	Run         *ledger.Run
 	Work        line.Work
 	LeftBehind  []*ledger.Ticket
-	TargetMoved bool           // so the commits are made again on top of it, and gated
-	Conflicts   []string       // the paths in which that fails
+	TargetMoved bool     // so the commits are made again on top of it, and gated
+	Conflicts   []string // the paths in which that fails
+	Remainders  []line.Remainder
 	Review      *review.Result // where the work stands with Codex; nil unless the config says review: codex
 
 	all  line.Work // all that has not landed
@@ -45,7 +46,8 @@ func Prepare(ctx context.Context, c *client.Client, ids []string) (*Plan, error)
 		return nil, err
 	}
 	p.TargetMoved, p.Review = run.Behind(), reviewStatus(ctx, c.Site, run, p.line.Onto, p.line.Tree)
-	return p, nil
+	p.Remainders, err = p.line.Remainders(ctx)
+	return p, err
 }
 
 // seeTarget returns the run once it knows where its target is.
