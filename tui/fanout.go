@@ -291,11 +291,15 @@ func (m *model) plan(revise bool) {
 		title: "What should the crew do?",
 		about: "The lead reads the repository and proposes tickets, which costs one frontier call. No ticket runs until you approve it. " +
 			"To start from a GitHub issue, give only its number or URL.",
+		takesFiles: true,
 	}
 	if revise {
 		d.title, d.about = "What should change in the plan?", `The lead proposes it again. For example: "split T2".`
 	} else if f := m.row().Flow; f != nil && f.End != nil && f.End.Ending != ledger.Completed {
 		d.value = m.drafts[f.ID]
+		if _, begun := m.drafts[d.title]; !begun {
+			m.drafts[d.filesKey()] = m.drafts[f.ID+d.filesKey()]
+		}
 	}
 	d.submit = func(m *model, words string, done func(*model)) {
 		plan := crew.Plan{Goal: words}
@@ -303,6 +307,7 @@ func (m *model) plan(revise bool) {
 			plan = crew.Plan{Feedback: words}
 			m.close(m.fanout())
 		}
+		plan.With = &crew.Enclosures{Attach: d.files(m)}
 		sheet := &fanout{}
 		sheet.start = func(m *model, s *crew.Sheet) {
 			before := m.view.Run
@@ -316,6 +321,7 @@ func (m *model) plan(revise bool) {
 				return func(m *model) {
 					done(m)
 					m.drafts[id] = plan.Goal // for another try, should the lead stop short
+					m.drafts[id+d.filesKey()] = strings.Join(plan.With.Attach, "\n") + "\n"
 					m.seek("flow." + id)
 					m.succeed(planning(before, id))
 				}, nil

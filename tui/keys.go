@@ -311,6 +311,8 @@ func sheetKeys() []binding {
 			footer(2, "new line").when(func(m *model) bool { return !m.dialog().(*prompt).short }),
 		on(writing, "ctrl+o", "go on with the text in $EDITOR", func(m *model) { m.dialog().(*prompt).openEditor(m) }).
 			unless(only(func(m *model) bool { return !m.dialog().(*prompt).short }, silent)).footer(3, "$EDITOR"),
+		on(writing, "ctrl+t", "attach a file to a goal", func(m *model) { m.dialog().(*prompt).askForFile(m) }).
+			unless(only(func(m *model) bool { return m.dialog().(*prompt).takesFiles }, silent)).footer(4, "attach"),
 	))
 }
 

@@ -28,6 +28,7 @@ type prompt struct {
 	value        string // what it opens with, if there is no draft
 	short        bool   // a word or two
 	mayBeEmpty   bool
+	takesFiles   bool
 	docked       bool // at the foot of the diff, and not over it
 	submit       func(m *model, words string, done func(*model))
 
@@ -97,7 +98,7 @@ func (d *prompt) arrange(m *model) {
 		d.input.SetHeight(height)
 		rewind(&d.input)
 	}
-	d.text.fit(p, m.frame.body.h-4-height, func(p pane.Paper) pager.Page { return p.Words(theme.Muted, d.about) })
+	d.text.fit(p, m.frame.body.h-4-height, func(p pane.Paper) pager.Page { return p.Words(theme.Muted, d.attached(m)+d.about) })
 }
 
 // openEditor lets the user go on with the text in their editor. It comes back to the box, and is not yet sent.
@@ -149,7 +150,7 @@ func (d *prompt) enter(m *model) {
 		return
 	}
 	m.close(d)
-	d.submit(m, words, func(m *model) { delete(m.drafts, d.title) })
+	d.submit(m, words, func(m *model) { delete(m.drafts, d.title); delete(m.drafts, d.filesKey()) })
 }
 
 func (d *prompt) draw(m *model) (lines []string) {

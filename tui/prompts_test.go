@@ -31,6 +31,25 @@ else printf "NEEDS_CONTEXT\n${f}yaml\nquestions:\n- {question: Which colour, cho
 	c.quit()
 }
 
+func TestTheGoalBoxAttachesAFile(t *testing.T) {
+	s := newSite(t)
+	s.write("my trace.log", "panic: no total")
+	s.write("lead", `cat "$(sed -n 's|^- \(/.*/attached/.*\)|\1|p' $WORK/prompt.$FOREMAN_TICKET.lead.$FOREMAN_ATTEMPT)" >$WORK/read; echo 'BLOCKED: it is read'`)
+	c := s.dashboard()
+	c.press("P", "What should the crew do?", "ctrl+t attach")
+	c.press("Mend it\x14", "Attach a file")
+	c.press(s.path("my")+"\r", "is not a file", "▌ Mend it")
+	c.press("\x14", "Attach a file")
+	c.press(`\ trace.log`+"\r", "Attached: my trace.log", "▌ Mend it")
+	c.press("\r", "STOPPED", "it is read")
+	s.holds("read", "panic: no total")
+	c.press("P", "Attached: my trace.log", "▌ Mend it") // for another try
+	c.press("\x14", "Attach a file")
+	c.press("\r", "▌ Mend it", "no:Attached:")
+	c.press("\x03")
+	c.ended()
+}
+
 func TestAPlanThatStopsSaysSoAndKeepsItsGoal(t *testing.T) {
 	s := newSite(t)
 	s.write("lead", "hold go; echo 'BLOCKED: it is painted already'")
