@@ -50,6 +50,7 @@ type Run struct {
 	Flakes    []Flake
 
 	updated   time.Time      // of the line that is being folded, or else the last
+	landedAt  []time.Time    // for each of Landings
 	tickets   map[string]int // by lower-case id
 	jobs      map[string]int
 	edits     []*EditRead

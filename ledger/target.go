@@ -72,8 +72,6 @@ type Landing struct {
 	Partial bool     `json:"partial,omitempty"` // some work of Tip stays behind
 	Noticed bool     `json:"noticed,omitempty"` // the work was found on the target, and foreman moved nothing
 	Undo    bool     `json:"undo,omitempty"`    // it takes back the run's last landing
-
-	At time.Time `json:"-"` // when it ended
 }
 
 func (e *Landing) apply(r *Run) error { r.Landing = e; return nil }
@@ -100,7 +98,7 @@ func (e *LandingEnded) apply(r *Run) error {
 			}
 		}
 	} else {
-		l = changed(l, func(l *Landing) { l.At = r.updated })
+		r.landedAt = append(slices.Clip(r.landedAt[:len(r.Landings)]), r.updated)
 		r.Landed, r.Landings = l, append(slices.Clip(r.Landings), l)
 		r.settle(l.Commits, func(d *Delivery) { d.Landing = l })
 	}
@@ -111,6 +109,14 @@ func (e *LandingEnded) apply(r *Run) error {
 		}
 	}
 	return nil
+}
+
+// LandedAt returns when Landed ended, or the zero time if there is none.
+func (r *Run) LandedAt() time.Time {
+	if len(r.Landings) == 0 {
+		return time.Time{}
+	}
+	return r.landedAt[len(r.Landings)-1]
 }
 
 // unland makes the deliveries of the last landing landable again.

@@ -191,6 +191,11 @@ func Hold(tx *ledger.Tx, why ledger.Reason) {
 	if hold := tx.Run.Hold; hold == nil || *hold != why && why.Code != ledger.Paused {
 		tx.Add(&ledger.RunHeld{Reason: why})
 	}
+	StopJobs(tx)
+}
+
+// StopJobs stops what is running, at no cost to any ticket. It starts again unless the run is held.
+func StopJobs(tx *ledger.Tx) {
 	for _, j := range tx.Run.Jobs {
 		if j.Running() && j.Last().Stop == "" && j.Kind != ledger.JobAdvance && j.Kind != ledger.JobManual {
 			tx.Add(&ledger.JobStopping{Job: j.Name, Why: ledger.Paused})

@@ -48,6 +48,13 @@ func (h home) isAt(common string) bool {
 	return h.Path == common || homeAt(h.Path).sameFolder(homeAt(common))
 }
 
+// leftDisk reports whether repo was moved from h on another disk, which copies it and removes the original.
+// An original on another machine has no worktrees here, and one that was renamed has taken its own along.
+func (h home) leftDisk(repo *git.Repo, stateHome string) bool {
+	_, err := os.Stat(filepath.Join(h.Path, "HEAD"))
+	return errors.Is(err, fs.ErrNotExist) && h.Device != homeAt(repo.Common).Device && trees.LeftBehind(repo, stateHome, h.Path)
+}
+
 func storeDir(repo *git.Repo) string { return filepath.Join(repo.Common, "foreman") }
 
 func homeFile(repo *git.Repo) string { return filepath.Join(storeDir(repo), "home.json") }
@@ -93,13 +100,17 @@ func settleIn(ctx context.Context, repo *git.Repo, stateHome string) error {
 		return nil
 	}
 	now := homeAt(repo.Common)
-	m := move{repo: repo, from: was.Path, copied: !was.sameFolder(now)}
+	m := move{repo: repo, from: was.Path, otherDisk: was.leftDisk(repo, stateHome)}
+	m.copied = !was.sameFolder(now) && !m.otherDisk
 	var err error
 	if m.copied {
 		repo.First, err = now.First, m.disown()
 	} else {
 		now.First, now.Was = was.First, was.Path
 		err = trees.Follow(ctx, repo, stateHome, was.Path, m.checkout)
+		if err == nil && m.otherDisk {
+			err = m.eachStep(step.Reclaim)
+		}
 	}
 	if err == nil {
 		err = m.record()
@@ -118,9 +129,10 @@ func shown(common string) string { return strings.TrimSuffix(common, "/.git") }
 
 // move is a git directory's change of place.
 type move struct {
-	repo   *git.Repo
-	from   string
-	copied bool
+	repo      *git.Repo
+	from      string
+	copied    bool
+	otherDisk bool // so what was running has lost its files
 }
 
 // checkout returns what stands now for a checkout from before the move.
@@ -147,16 +159,19 @@ func (m move) owns(checkout string) bool {
 
 // disown makes a copy forget the original's processes, worktrees and containers. It changes only the copy's files.
 func (m move) disown() error {
-	dir := storeDir(m.repo)
-	err := filepath.WalkDir(filepath.Join(dir, "runs"), func(path string, d fs.DirEntry, err error) error {
+	return errors.Join(m.eachStep(step.Disown), trees.Disown(m.repo), remote.Disown(m.repo), os.RemoveAll(teardownDir(storeDir(m.repo))))
+}
+
+// eachStep visits every folder that may hold a step.
+func (m move) eachStep(visit func(dir string) error) error {
+	return filepath.WalkDir(filepath.Join(storeDir(m.repo), "runs"), func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.IsDir() {
-			return step.Disown(path)
+			return visit(path)
 		} else if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
 		return err
 	})
-	return errors.Join(err, trees.Disown(m.repo), remote.Disown(m.repo), os.RemoveAll(teardownDir(dir)))
 }
 
 // record tells each run where its checkout is. A copy's open runs are paused, or they would pay for the original's work again.
@@ -174,6 +189,8 @@ func (m move) record() error {
 			}
 			if m.copied {
 				sched.PauseCopy(tx, shown(m.from))
+			} else if m.otherDisk {
+				sched.StopJobs(tx)
 			}
 			return nil
 		}))

@@ -145,7 +145,7 @@ func lastLanded(ctx context.Context, c *client.Client) (*ledger.Run, error) {
 		switch r, err := c.Site.Store.Journal(e.ID).Read(); {
 		case err != nil && last == nil:
 			return nil, err
-		case err == nil && r.Landed != nil && (last == nil || r.Landed.At.After(last.Landed.At)):
+		case err == nil && r.Landed != nil && (last == nil || r.LandedAt().After(last.LandedAt())):
 			last = r
 		}
 	}

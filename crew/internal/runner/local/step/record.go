@@ -49,9 +49,29 @@ func Disown(dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, runner.ExitFile)); err == nil {
 		return nil
 	}
+	return recordStopped(dir, "it belongs to the repository that this one was copied from")
+}
+
+// Reclaim ends the step in dir, if there is one that has not ended. It is for
+// records that were moved to another disk, to which its processes can no longer write.
+func Reclaim(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, runner.ExitFile)); err == nil || lockInode(dir) == 0 {
+		return nil
+	}
+	begun, err := runner.ReadRecord[start](runner.Step(dir), runner.StartFile)
+	if begun == nil || begun.Lock == 0 { // it has not started on this machine
+		return err
+	}
+	begun.Lock = 0
+	if err := sweep(dir, *begun); err != nil {
+		return err
+	}
+	return recordStopped(dir, "the repository was moved to another disk")
+}
+
+func recordStopped(dir, why string) error {
 	now := time.Now().UTC()
-	exit := runner.Exit{Code: -1, End: runner.Stopped, Detail: "it belongs to the repository that this one was copied from", Started: now, Ended: now}
-	return writeRecord(dir, runner.ExitFile, exit)
+	return writeRecord(dir, runner.ExitFile, runner.Exit{Code: -1, End: runner.Stopped, Detail: why, Started: now, Ended: now})
 }
 
 // reserveExit takes the disk space for the exit record, so that a step which

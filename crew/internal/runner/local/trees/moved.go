@@ -27,6 +27,12 @@ func sameFile(a, b string) bool {
 	return err == nil && os.SameFile(one, other)
 }
 
+// LeftBehind reports whether this machine has a pool that Follow would tie to the repository.
+func LeftBehind(repo *git.Repo, stateHome, was string) bool {
+	_, err := os.Stat(poolDir(repo, stateHome, was, repo.Common))
+	return err == nil
+}
+
 // Follow ties the pool's worktrees to a repository whose git directory was renamed from was. checkout maps the user's
 // checkouts to their new paths. git worktree repair would also rewrite the user's own worktrees.
 func Follow(ctx context.Context, repo *git.Repo, stateHome, was string, checkout func(string) string) error {
