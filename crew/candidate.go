@@ -35,6 +35,12 @@ func (l *Landing) Candidates() (all []Candidate) {
 	return all
 }
 
+// Notes lists what deserves a look in the work that would land.
+func (l *Landing) Notes() Section {
+	stays := func(t *ledger.Ticket) bool { return len(l.IDs) > 0 && slices.Contains(l.LeftBehind, t) }
+	return exportSection(evidence.NotesOn(l.Run, slices.DeleteFunc(slices.Clone(l.Run.Tickets), stays)))
+}
+
 // RunNotes returns what is worth a look in the run as a whole, whichever tickets land.
 func (l *Landing) RunNotes() []Line { return exportSection(evidence.RunNotes(l.Run)).Lines }
 

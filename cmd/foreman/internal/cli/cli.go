@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -83,7 +84,20 @@ func Main(args []string) int {
 	if err != nil && err.Error() != "" {
 		fmt.Fprintln(a.err, "foreman:", text.Plain(err.Error()))
 	}
+	if cmd != root {
+		a.remindOfRun()
+	}
 	return exitCode(err)
+}
+
+// remindOfRun is for a command that named an open run, while the commands that it has suggested would mean another.
+func (a *app) remindOfRun() {
+	if a.run == "" || a.crew == nil || a.json {
+		return
+	}
+	if v, err := a.crew.On("").View(); err == nil && slices.Contains(v.Beside, a.run) {
+		a.sayf("Give --run %s to each command for this run; without it, they mean run %s.", a.run, v.Run.ID)
+	}
 }
 
 // Root returns the tree of commands, from which the reference and the man page are made.

@@ -57,7 +57,7 @@ func (a *app) land(ctx context.Context, squash bool, job string, ids ...string) 
 			return err
 		}
 		if job == "" || shown > 1 { // the job's digest has the notes already
-			sections(a.err, (&crew.View{Run: l.Run}).Notes())
+			sections(a.err, l.Notes())
 		}
 		a.showLanding(l)
 		if a.yes && len(ids) == 0 && len(l.Remainders) > 0 {

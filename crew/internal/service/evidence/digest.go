@@ -40,14 +40,14 @@ func DigestOf(run *ledger.Run, chosen []*ledger.Ticket, why func(id string) ledg
 		}
 		outcomes.Add(tone, why(t.ID).Text, "%s", line)
 	}
-	return section.Filled(outcomes, notesOn(run, chosen), cost(run))
+	return section.Filled(outcomes, NotesOn(run, chosen), cost(run))
 }
 
 // Notes lists what deserves a look before the run lands.
-func Notes(run *ledger.Run) section.Section { return notesOn(run, run.Tickets) }
+func Notes(run *ledger.Run) section.Section { return NotesOn(run, run.Tickets) }
 
 // RunNotes is the part of Notes that is about no one ticket.
-func RunNotes(run *ledger.Run) section.Section { return notesOn(run, nil) }
+func RunNotes(run *ledger.Run) section.Section { return NotesOn(run, nil) }
 
 // TicketNotes is one ticket's part of Notes.
 func TicketNotes(t *ledger.Ticket) (s section.Section) {
@@ -57,7 +57,8 @@ func TicketNotes(t *ledger.Ticket) (s section.Section) {
 	return s
 }
 
-func notesOn(run *ledger.Run, chosen []*ledger.Ticket) section.Section {
+// NotesOn is Notes for some of the tickets.
+func NotesOn(run *ledger.Run, chosen []*ledger.Ticket) section.Section {
 	s := section.Section{Title: "Worth a look"}
 	for _, d := range run.Decisions {
 		if d.Alarm {
