@@ -90,7 +90,9 @@ func Busy(r *ledger.Run, w World, now time.Time) bool {
 func hasNextMove(r *ledger.Run, f *ledger.Flow) bool {
 	return f.End == nil && f.Asking() == nil &&
 		!slices.ContainsFunc(f.Jobs, (*ledger.Job).Waiting) &&
-		!slices.ContainsFunc(r.Tickets, func(t *ledger.Ticket) bool { return t.Flow == f.ID && Underway(t) })
+		!slices.ContainsFunc(r.Tickets, func(t *ledger.Ticket) bool {
+			return t.Flow == f.ID && (t.State.Moving() || !f.Watches && Underway(t)) // one that watches goes on past a stopped ticket
+		})
 }
 
 func (c *core) wakeAt(t time.Time) {

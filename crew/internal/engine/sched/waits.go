@@ -43,7 +43,7 @@ func Waits(r *ledger.Run, w World, now time.Time) map[string]ledger.Reason {
 	}
 	for _, t := range r.Tickets {
 		if StoppedByAgent(t) && t.Flow != "" {
-			if f := r.Flow(t.Flow); f != nil && f.End == nil {
+			if f := r.Flow(t.Flow); f != nil && f.End == nil && !f.Watches {
 				say(FlowKey(f.ID), ledger.NewReason(t.Reason.Code, t.ID+" has stopped: "+t.Reason.Cause(), t.Reason.Next()...))
 			}
 		}

@@ -118,7 +118,7 @@ func (s *shipment) settle() error {
 		if t == nil {
 			return false, incomplete(correctionFailed, byHand, "%s was withdrawn", id)
 		}
-		return !sched.Underway(t), nil
+		return !t.State.Moving(), nil
 	})
 	if s.judged = false; errors.Is(err, context.DeadlineExceeded) {
 		return incomplete(timeout, "Give the command again once it is integrated.", "the wall clock ran out while %s was under way", id)
@@ -185,5 +185,5 @@ func (s *shipment) account(t *ledger.Ticket, head string) []sched.Disposition {
 func correcting(run *ledger.Run) bool {
 	_, p, _ := previous(run) // a record that cannot be read names no ticket
 	t := run.Ticket(p.Correction.Ticket)
-	return t != nil && sched.Underway(t)
+	return t != nil && t.State.Moving()
 }
