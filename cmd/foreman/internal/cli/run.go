@@ -124,7 +124,7 @@ func (a *app) work(ctx context.Context, how crew.Approval, ids []string) (*crew.
 			return a.followTickets(ctx)
 		}
 	}
-	if err := a.crew.Resume(ctx, crew.Resume{AllowRed: how.AllowRed}); err != nil {
+	if err := a.resume(ctx, crew.Resume{AllowRed: how.AllowRed}); err != nil {
 		return nil, err
 	}
 	return a.followTickets(ctx)

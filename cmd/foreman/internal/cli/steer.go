@@ -166,13 +166,24 @@ func (a *app) pauseCommand() *cobra.Command {
 	})
 }
 
+// resume goes on with the run. The usual cure for a failed baseline is in the config, so it says if that cure is not in force.
+func (a *app) resume(ctx context.Context, how crew.Resume) error {
+	v, err := a.crew.View()
+	if err == nil && (v.Blocker.Code == ledger.BaselineRed || v.Blocker.Code == ledger.SetupFailed) {
+		if s, err := a.crew.Sheet(ctx); err == nil && s.Ask && len(s.Tickets) == 0 {
+			a.sayf("The config has changed, but the run keeps the one that you approved. To use the new one, run foreman approve.")
+		}
+	}
+	return a.crew.Resume(ctx, how)
+}
+
 func (a *app) resumeCommand() *cobra.Command {
 	var how crew.Resume
 	cmd := a.command("resume", "Go on after a pause, a crash or a stop", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		if how.Budget.USD < 0 || how.Budget.Tokens < 0 {
 			return badInput("a budget cannot be negative")
 		}
-		if err := a.crew.Resume(ctx, how); err != nil {
+		if err := a.resume(ctx, how); err != nil {
 			return err
 		}
 		return a.done("Resumed. Watch with foreman, or wait with foreman run.")
