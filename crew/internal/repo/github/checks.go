@@ -150,7 +150,7 @@ func (c *Client) Log(ctx context.Context, check Check) (string, error) {
 		return "", fail(Rejected, "GitHub did not give the job's log; the token needs to read Actions in "+c.Repo.String())
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, at.String(), nil)
-	if err != nil || at.Scheme != "https" && !(loopback(at.Hostname()) && strings.HasPrefix(c.api.BaseURL(), "http:")) {
+	if err != nil || at.Scheme != "https" && (!loopback(at.Hostname()) || !strings.HasPrefix(c.api.BaseURL(), "http:")) {
 		return "", fail(Rejected, "the job's log is not at an https address")
 	}
 	resp, err := http.DefaultClient.Do(req)
