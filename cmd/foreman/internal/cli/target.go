@@ -48,7 +48,9 @@ func (a *app) undoCommand() *cobra.Command {
 			return err
 		}
 		commit, err := a.crew.Undo(ctx, u, a.progress)
-		if err != nil {
+		if err != nil && u.Newer != nil {
+			return fmt.Errorf("%w\nThe landing is of an earlier run, so a command about it needs --run %s", err, u.Run.ID)
+		} else if err != nil {
 			return err
 		}
 		var ids []string

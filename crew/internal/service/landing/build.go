@@ -18,7 +18,7 @@ import (
 // if the work is there already. If it conflicts, build proposes the ticket that resolves that, and refuses.
 func (s *session) build(ctx context.Context, p *Plan) (_ []string, err error) {
 	what := "the work on top of " + p.Run.Target
-	if p.line, err = s.remake(ctx, p.Run, p.line, p.gates(), what); err != nil {
+	if p.line, err = s.remake(ctx, p.line, p.gates(), what); err != nil {
 		return nil, err
 	}
 	if len(p.line.Aside) > 0 {
@@ -32,7 +32,7 @@ func (s *session) build(ctx context.Context, p *Plan) (_ []string, err error) {
 }
 
 // remake returns the line with its stale files made by their commands. If one fails, they are merged, which may conflict.
-func (s *session) remake(ctx context.Context, run *ledger.Run, l *line.Line, more []string, what string) (*line.Line, error) {
+func (s *session) remake(ctx context.Context, l *line.Line, more []string, what string) (*line.Line, error) {
 	if len(l.Stale) == 0 {
 		return l, nil
 	}

@@ -219,7 +219,7 @@ func (s *session) revert(ctx context.Context, u *Undoing) (string, error) {
 	l, what := u.Landing, u.Run.Target+" without the landing"
 	back, err := line.Revert(ctx, s.repo, u.Run, l.From, l.Commit, u.Head)
 	if err == nil {
-		back, err = s.remake(ctx, u.Run, back, nil, what)
+		back, err = s.remake(ctx, back, nil, what)
 	}
 	if err != nil {
 		return "", err
