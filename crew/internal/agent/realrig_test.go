@@ -47,6 +47,9 @@ var realSeats = map[string]tickets.Seat{
 func eachCLI(t *testing.T, test func(t *testing.T, r *rig)) {
 	t.Parallel()
 	for _, b := range builtins {
+		if b.adapter.Capabilities().NeedsForeman { // TestRealACP in cmd/foreman has the program that these need
+			continue
+		}
 		t.Run(b.name, func(t *testing.T) {
 			t.Parallel()
 			test(t, newRig(t, b.name))

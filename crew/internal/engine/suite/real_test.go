@@ -76,7 +76,7 @@ func TestRealJavaScript(t *testing.T) {
 
 func TestRealCargo(t *testing.T) {
 	home, _ := os.UserHomeDir()
-	p := unpack(t, "cargo", "PATH="+os.Getenv("PATH")+":"+tools(t, "rust/bin"), "RUST_TEST_THREADS=1",
+	p := unpack(t, "cargo", "PATH="+os.Getenv("PATH"), "RUST_TEST_THREADS=1",
 		"RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup")))
 	if log, code := p.exec("/bin/sh", "-c", "cargo test --no-run"); code != 0 {
 		t.Fatal(log)
