@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	api "github.com/google/go-github/v93/github"
 )
@@ -134,7 +135,7 @@ func readEnd(r io.Reader, limit int) ([]byte, error) {
 	}
 }
 
-var logStamp = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
+var logStamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `) })
 
 // Log returns a job's log up to its last error, without the time on each line. A very long one loses its start. Other checks have none.
 // GitHub redirects to a storage host, which is asked without the token.
@@ -162,7 +163,7 @@ func (c *Client) Log(ctx context.Context, check Check) (string, error) {
 	if err != nil || resp.StatusCode != http.StatusOK {
 		return "", fail(Unavailable, fmt.Sprintf("the job's log could not be read (status %d)", resp.StatusCode))
 	}
-	log := logStamp.ReplaceAllString(string(data), "")
+	log := logStamp().ReplaceAllString(string(data), "")
 	if last := strings.LastIndex(log, "##[error]"); last >= 0 { // what follows is the runner cleaning up
 		line, _, _ := strings.Cut(log[last:], "\n")
 		log = log[:last] + line

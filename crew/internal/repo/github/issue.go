@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/foreman/foreman/verify/gate"
 )
@@ -19,14 +20,14 @@ type IssueRef struct {
 }
 
 var (
-	issuePath  = regexp.MustCompile(`^/([^/]+/[^/]+)/issues/(\d+)/?$`)
-	issueShort = regexp.MustCompile(`^(?:([^/#\s]+/[^/#\s]+)#|#?)(\d+)$`)
+	issuePath  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/([^/]+/[^/]+)/issues/(\d+)/?$`) })
+	issueShort = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:([^/#\s]+/[^/#\s]+)#|#?)(\d+)$`) })
 )
 
 // ParseIssue reads 12, #12, owner/name#12 or an issue's URL.
 func ParseIssue(s string) (ref IssueRef, ok bool) {
 	s = strings.Trim(strings.TrimSpace(s), "<>")
-	host, parts := "", issueShort.FindStringSubmatch(s)
+	host, parts := "", issueShort().FindStringSubmatch(s)
 	if parts == nil {
 		if !strings.Contains(s, "://") {
 			s = "https://" + s
@@ -35,7 +36,7 @@ func ParseIssue(s string) (ref IssueRef, ok bool) {
 		if err != nil || u.Scheme != "https" && u.Scheme != "http" || !strings.Contains(u.Hostname(), ".") {
 			return ref, false
 		}
-		if host, parts = u.Hostname(), issuePath.FindStringSubmatch(u.Path); parts == nil {
+		if host, parts = u.Hostname(), issuePath().FindStringSubmatch(u.Path); parts == nil {
 			return ref, false
 		}
 	}

@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
 )
@@ -199,7 +200,7 @@ func (p *Pool) Trim(ctx context.Context, keep int) error {
 	}
 	var used []runner.Place
 	all, err := p.records()
-	if err = errors.Join(err, load(p.placesFile(), &used)); err != nil || len(all) > 0 || len(used) == 0 {
+	if err = errors.Join(err, durable.Load(p.placesFile(), &used)); err != nil || len(all) > 0 || len(used) == 0 {
 		return err
 	}
 	for _, place := range used {
@@ -216,10 +217,10 @@ func (p *Pool) placesFile() string { return filepath.Join(p.dir, "places.json") 
 func (p *Pool) notePlace(place runner.Place) error {
 	return p.locked(func() error {
 		var used []runner.Place
-		if err := load(p.placesFile(), &used); err != nil || slices.Contains(used, place) {
+		if err := durable.Load(p.placesFile(), &used); err != nil || slices.Contains(used, place) {
 			return err
 		}
-		return save(p.placesFile(), append(used, place))
+		return durable.Save(p.placesFile(), append(used, place))
 	})
 }
 

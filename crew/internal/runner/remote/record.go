@@ -3,18 +3,13 @@ package remote
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/runner"
 )
@@ -51,7 +46,7 @@ func (p *Pool) slotFile(slot int, kind string) string {
 
 // record returns the zero record for a slot that has none. A file is replaced whole, so reading needs no lock.
 func (p *Pool) record(slot int) (rec record, err error) {
-	err = load(p.slotFile(slot, ".json"), &rec)
+	err = durable.Load(p.slotFile(slot, ".json"), &rec)
 	return rec, err
 }
 
@@ -73,7 +68,7 @@ func (p *Pool) records() (all []record, err error) {
 	return all, nil
 }
 
-func (p *Pool) save(rec record) error { return save(p.slotFile(rec.Lease.Slot, ".json"), rec) }
+func (p *Pool) save(rec record) error { return durable.Save(p.slotFile(rec.Lease.Slot, ".json"), rec) }
 
 // locked runs f while no other process changes a record. Nothing slow happens under this lock.
 func (p *Pool) locked(f func() error) error {
@@ -85,26 +80,4 @@ func (p *Pool) locked(f func() error) error {
 	}
 	defer held.Release()
 	return f()
-}
-
-// load reads a JSON file, and leaves v alone if there is none.
-func load[T any](path string, v *T) error {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, v); err != nil {
-		return fmt.Errorf("%s is damaged (%w): delete it", path, err)
-	}
-	return nil
-}
-
-func save[T any](path string, v T) error {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/runner"
 )
@@ -80,7 +81,7 @@ func (w *workspace) Run(ctx context.Context, s runner.Step, command func() (runn
 		return runner.Exit{}, err
 	}
 	exit.Started, exit.Ended = begun.Time, cmp.Or(exit.Ended, time.Now().UTC())
-	return exit, save(filepath.Join(string(s), runner.ExitFile), exit)
+	return exit, durable.Save(filepath.Join(string(s), runner.ExitFile), exit)
 }
 
 // lockStep makes this the one caller that copies the step's output. If ctx ends first, it stops the step under the one who does.
@@ -127,7 +128,7 @@ func (w *workspace) begin(ctx context.Context, s runner.Step, command func() (ru
 		Start: runner.Start{Time: time.Now().UTC(), Format: c.Format}, Box: rec.Box.Name, Lease: w.lease, Name: rand.Text(),
 		Program: c.Argv[0], Kind: c.Kind, Timeout: c.Timeout, Stall: c.Stall,
 	}
-	return begun, save(filepath.Join(string(s), runner.StartFile), begun)
+	return begun, durable.Save(filepath.Join(string(s), runner.StartFile), begun)
 }
 
 // see takes a recorded step to its end: it launches it if the box has not heard of it, and copies its output.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/foreman/foreman/crew/internal/base/redact"
 	"github.com/foreman/foreman/crew/internal/repo/git"
@@ -34,8 +35,10 @@ func template(ctx context.Context, repo *git.Repo, base string) string {
 }
 
 var (
-	hidden         = regexp.MustCompile(`(?s)<!--.*?-->`)
-	summaryHeading = regexp.MustCompile(`(?im)^(?:#{1,6} |\*\*).*\b(?:summary|description|overview|what|why|motivation|changes?)\b.*$`)
+	hidden         = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?-->`) })
+	summaryHeading = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^(?:#{1,6} |\*\*).*\b(?:summary|description|overview|what|why|motivation|changes?)\b.*$`)
+	})
 )
 
 // fillTemplate puts the goal under the template's heading for it, and the tickets at the end.
@@ -44,8 +47,8 @@ func fillTemplate(template, goal string, rows, risks []string) string {
 	if template == "" {
 		return body(goal, rows, risks)
 	}
-	visible := hidden.ReplaceAllStringFunc(template, func(s string) string { return strings.Repeat(" ", len(s)) })
-	at := summaryHeading.FindStringIndex(visible)
+	visible := hidden().ReplaceAllStringFunc(template, func(s string) string { return strings.Repeat(" ", len(s)) })
+	at := summaryHeading().FindStringIndex(visible)
 	if at == nil || goal == "" || len(quoted(goal))+len(strings.Join(rows, "")) > maxBody {
 		return body(goal, rows, risks) + "\n\n---\n\n" + template
 	}

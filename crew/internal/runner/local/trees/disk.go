@@ -2,15 +2,12 @@ package trees
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/base/lock"
 )
 
@@ -32,32 +29,6 @@ func withLock(ctx context.Context, path string, f func(*os.File) error) error {
 	}
 	defer held.Release()
 	return f(held.File)
-}
-
-// load reads a JSON file, and leaves v alone if there is none.
-func load[T any](path string, v *T) error {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, v); err != nil {
-		return fmt.Errorf("%s is damaged (%w): save any work in the worktrees beside it, then delete it", path, err)
-	}
-	return nil
-}
-
-func save[T any](path string, v T) error {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return err
-	}
-	return write(path, data)
-}
-
-func write(path string, data []byte) error {
-	return durable.WriteFile(path, data)
 }
 
 // remove deletes a path and all beneath it, read-only folders such as Go's module cache included.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 )
 
@@ -17,7 +18,7 @@ const ownerFile = "owner.json"
 // ownedBy reports whether the pool in dir is not that of a repository which has left the path that it is named after.
 func ownedBy(dir, common string) bool {
 	var owner string
-	_ = load(filepath.Join(dir, ownerFile), &owner) // most pools have none
+	_ = durable.Load(filepath.Join(dir, ownerFile), &owner) // most pools have none
 	return owner == "" || owner == common || sameFile(owner, common)
 }
 
@@ -42,7 +43,7 @@ func Follow(ctx context.Context, repo *git.Repo, stateHome, was string, checkout
 		for _, l := range slots {
 			err = errors.Join(err, p.Tree(l).follow(was, checkout))
 		}
-		return errors.Join(err, save(filepath.Join(p.dir, ownerFile), repo.Common))
+		return errors.Join(err, durable.Save(filepath.Join(p.dir, ownerFile), repo.Common))
 	})
 }
 
@@ -50,7 +51,7 @@ func (t *Tree) follow(was string, checkout func(string) string) (err error) {
 	common := t.pool.repo.Common
 	gitDir, _ := git.Dir(t.Dir) // one that is damaged is built again
 	if rest, ok := strings.CutPrefix(gitDir, was+"/"); ok {
-		err = write(filepath.Join(t.Dir, ".git"), []byte("gitdir: "+filepath.Join(common, rest)+"\n"))
+		err = durable.WriteFile(filepath.Join(t.Dir, ".git"), []byte("gitdir: "+filepath.Join(common, rest)+"\n"))
 	}
 	shields, _ := os.ReadDir(t.Private()) // a gate that is running sees the repository through their links
 	for _, shield := range shields {

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
 )
@@ -76,7 +77,7 @@ func (p *Pool) Tree(l runner.Lease) *Tree {
 // slots returns every worktree, leased or free, by slot. The file is replaced whole, so needs no lock.
 func (p *Pool) slots() ([]runner.Lease, error) {
 	var slots []runner.Lease
-	err := load(filepath.Join(p.dir, "leases.json"), &slots)
+	err := durable.Load(filepath.Join(p.dir, "leases.json"), &slots)
 	for i := range slots {
 		slots[i].Dir = p.treeDir(slots[i].Slot)
 	}
@@ -105,7 +106,7 @@ func (p *Pool) update(ctx context.Context, f func(*git.Repo, []runner.Lease) ([]
 			return err
 		}
 		slices.SortFunc(after, func(a, b runner.Lease) int { return cmp.Compare(a.Slot, b.Slot) })
-		return save(filepath.Join(p.dir, "leases.json"), after)
+		return durable.Save(filepath.Join(p.dir, "leases.json"), after)
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/foreman/foreman/crew/internal/base/durable"
 )
 
 // stamp is how a path that setup made looked. It leaves out the change time, which moves whenever
@@ -47,7 +49,7 @@ func (t *Tree) saveInventory(made inventory) error {
 	if err := gob.NewEncoder(&data).Encode(made); err != nil {
 		return err
 	}
-	return write(t.file("made"), data.Bytes())
+	return durable.WriteFile(t.file("made"), data.Bytes())
 }
 
 // strays visits what lies beneath dir and is not in l, and enters a folder if visit says so.

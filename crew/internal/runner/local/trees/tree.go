@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/repo/git"
 	"github.com/foreman/foreman/crew/internal/runner"
 )
@@ -48,11 +49,11 @@ func (t *Tree) file(name string) string { return filepath.Join(t.Dir+".state", n
 
 func (t *Tree) record() (record, error) {
 	var rec record
-	err := load(t.file("record.json"), &rec)
+	err := durable.Load(t.file("record.json"), &rec)
 	return rec, err
 }
 
-func (t *Tree) save(rec record) error { return save(t.file("record.json"), rec) }
+func (t *Tree) save(rec record) error { return durable.Save(t.file("record.json"), rec) }
 
 // locked runs f with the worktree to itself, if the lease still stands. It comes before the pool's lock.
 func (t *Tree) locked(ctx context.Context, f func(*git.Repo, record) error) error {
