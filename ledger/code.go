@@ -24,7 +24,7 @@ const (
 	Malformed      Code = "malformed"       // its answer was unusable, twice
 	Void           Code = "void"            // a read-only agent changed its worktree
 	Stopped        Code = "interrupted"     // foreman stopped it at the user's request
-	Evicted        Code = "evicted"         // its container or pod was taken away
+	Evicted        Code = "evicted"         // its container or pod was taken away, or the machine was restarted
 	Broken         Code = "foreman_error"   // foreman or git failed
 )
 

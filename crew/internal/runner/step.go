@@ -65,6 +65,8 @@ type Exit struct {
 	Detail  string    `json:"detail,omitempty"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended"`
+	// Rebooted says that the step was ended from outside, and that the machine has restarted since it began.
+	Rebooted bool `json:"-"`
 }
 
 // OK reports whether the process ended by itself with status 0.

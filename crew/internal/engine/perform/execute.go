@@ -188,6 +188,8 @@ func (e *executor) cutShort(exit runner.Exit) error {
 		return faultf(ledger.DiskFull, "%s", DiskFullText(exit.Detail))
 	case exit.End == runner.Stopped && e.stop.Err() != nil:
 		return errStopped
+	case exit.Rebooted:
+		return faultf(ledger.Evicted, "the machine was restarted")
 	case exit.End == runner.Lost && e.config.Runner.Remote():
 		return faultf(ledger.Evicted, "%s", exit.Detail)
 	case exit.End == runner.Stopped || exit.End == runner.Lost:

@@ -11,6 +11,12 @@ import (
 // finds them by their mark and their session.
 func AdoptOrphans() error { return nil }
 
+// Rebooted reports whether the machine is known to have restarted since the process began.
+func (id ID) Rebooted() bool {
+	boot, err := unix.SysctlTimeval("kern.boottime")
+	return err == nil && id.Start != 0 && id.Start < boot.Nano()
+}
+
 // table lists the live processes.
 func table() ([]process, error) {
 	rows, err := unix.SysctlKinfoProcSlice("kern.proc.all")

@@ -24,6 +24,9 @@ var bootID = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(id))
 })
 
+// Rebooted reports whether the machine is known to have restarted since the process began.
+func (id ID) Rebooted() bool { return id.Boot != "" && bootID() != "" && id.Boot != bootID() }
+
 // table lists the processes. /proc is no snapshot: a process can fork and exit
 // between the listing and the reading. So whenever one has ended, the listing
 // is taken again for the children that it may have left.

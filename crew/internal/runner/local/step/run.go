@@ -29,6 +29,11 @@ import (
 // its tree is not proven dead. Calling Run again is always safe.
 func Run(ctx context.Context, dir string, spec func() (Spec, error)) (exit runner.Exit, err error) {
 	err = shortage.Outlast(ctx, func() (err error) { exit, err = runOnce(ctx, dir, spec); return err })
+	// A power cut loses a step. A shutdown signals its supervisor and its command, in either order.
+	if exit.End == runner.Lost || exit.End == runner.Stopped || exit.End == runner.Exited && exit.Code < 0 {
+		begun, _ := runner.ReadRecord[start](runner.Step(dir), runner.StartFile) // without it, no reboot is known
+		exit.Rebooted = begun != nil && begun.Supervisor.Rebooted()
+	}
 	return exit, err
 }
 

@@ -120,3 +120,23 @@ func TestRecycledPidIsNotSignalled(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAStepThatWasCutShortIsPutDownToAReboot(t *testing.T) {
+	f := newFixture(t, "")
+	thisBoot, err := proc.Identify(os.Getpid())
+	f.must(err)
+	earlierBoot := proc.ID{PID: thisBoot.PID, Start: 1, Boot: "another"}
+	for exit, cutShort := range map[runner.Exit]bool{
+		cut(runner.Lost, "power cut"): true, cut(runner.Stopped, "shutdown"): true, cut(runner.Exited, "signal: terminated"): true,
+		cut(runner.TimedOut, "too slow"): false, {End: runner.Exited, Code: 1}: false, {End: runner.Exited}: false,
+	} {
+		for supervisor, want := range map[proc.ID]bool{thisBoot: false, earlierBoot: cutShort} {
+			f.must(os.MkdirAll(f.dir, 0o700))
+			f.must(writeRecord(f.dir, runner.StartFile, start{Supervisor: supervisor}))
+			f.must(writeRecord(f.dir, runner.ExitFile, exit))
+			if got := f.run(); got.Rebooted != want {
+				t.Errorf("under the supervisor %+v, got %+v", supervisor, got)
+			}
+		}
+	}
+}
