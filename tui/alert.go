@@ -13,6 +13,7 @@ import (
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/tui/internal/board"
+	"github.com/foreman/foreman/tui/internal/memory"
 	"github.com/foreman/foreman/tui/internal/theme"
 )
 
@@ -20,26 +21,31 @@ import (
 type banner struct {
 	role theme.Role
 	text string
-	key  board.Key
+	keys []board.Key
 }
 
 // banners lists what the run asks of the user, most pressing first. What single rows ask is on the board.
 func (m *model) banners() (all []banner) {
 	v, n := m.view, m.counts()
-	add := func(role theme.Role, words string, key board.Key) {
-		all = append(all, banner{role, text.Line(words), key})
+	add := func(role theme.Role, words string, keys ...board.Key) {
+		all = append(all, banner{role, text.Line(words), keys})
 	}
 	if m.broken != nil {
-		add(theme.Bad, "this is not live: "+m.broken.Error(), board.Key{})
+		add(theme.Bad, "this is not live: "+m.broken.Error())
 	}
 	if v.Warning != "" {
-		add(theme.Warn, v.Warning, board.Key{})
+		add(theme.Warn, v.Warning)
 	}
 	if v.Run == nil {
 		return all
 	}
-	if alarms := v.Overview.Alarms; len(alarms) > 0 && v.Run.Open() {
-		add(theme.Bad, alarms[len(alarms)-1], board.Key{Press: "7", Does: "ledger"})
+	read := board.Key{Press: "u", Does: "read"}
+	if m.hasNewAlarm() {
+		keys := []board.Key{{Press: "7", Does: "ledger"}}
+		if m.away.summary == "" { // which that key clears first
+			keys = append(keys, read)
+		}
+		add(theme.Bad, v.Overview.Alarms[len(v.Overview.Alarms)-1], keys...)
 	}
 	resume := board.KeyFor(ledger.Action{Kind: ledger.ActionResume})
 	switch hold := v.Overview.Hold; {
@@ -58,7 +64,7 @@ func (m *model) banners() (all []banner) {
 		add(theme.Warn, board.Explain(behind), sync)
 	}
 	if m.away.summary != "" {
-		add(theme.Warn, m.away.summary, board.Key{Press: "u", Does: "read"})
+		add(theme.Warn, m.away.summary, read)
 	}
 	if n.Proposed > 0 {
 		add(theme.Needs, text.Count(n.Proposed, "ticket")+" to approve", board.Key{Press: "a", Does: "see the fan-out"})
@@ -72,6 +78,16 @@ func (m *model) banners() (all []banner) {
 		add(theme.Muted, "this run is closed", plan)
 	}
 	return all
+}
+
+func (m *model) hasNewAlarm() bool {
+	return m.view.Run != nil && m.view.Run.Open() && len(m.view.Overview.Alarms) > m.memory.AlarmsRead
+}
+
+// readAlarms puts the alarms' banner away, until there is another alarm.
+func (m *model) readAlarms() {
+	n := len(m.view.Overview.Alarms)
+	m.remember(func(r *memory.Run) { r.AlarmsRead = max(r.AlarmsRead, n) })
 }
 
 // alerts is what the user was last told outside the screen.

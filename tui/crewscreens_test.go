@@ -244,6 +244,29 @@ func TestGatesThatPassBrokenCodeAreNamedWhateverTheLatestAlarm(t *testing.T) {
 	st.expect(t, "Add a gate that runs")
 }
 
+func TestAnAlarmIsPutAwayUntilTheNextOne(t *testing.T) {
+	s, st := bigStage(t, 80, 24)
+	s.add(&ledger.RunNoted{Alarm: true, Text: "the first alarm"})
+	st.update(s)
+	st.away.summary = "while you were away"
+	st.keys("u")
+	st.expect(t, "» the first alarm  7 ledger  u read")
+	st.keys("u")
+	st.expect(t, " 1 alarm ")
+	if screen := st.View(); strings.Contains(screen, "the first alarm") {
+		t.Errorf("the banner stays:\n%s", screen)
+	}
+	if saved, err := st.store.Read("r1"); err != nil || saved.AlarmsRead != 1 {
+		t.Errorf("the next dashboard gets %+v, %v", saved, err)
+	}
+	st.keys("L")
+	st.expect(t, "✗ the first alarm")
+	st.keys("\x1b")
+	s.add(&ledger.RunNoted{Alarm: true, Text: "the second alarm"})
+	st.update(s)
+	st.expect(t, "» the second alarm")
+}
+
 func TestTheTimelineShowsIdsWhole(t *testing.T) {
 	_, st := bigStage(t, 80, 24)
 	st.keys("6")

@@ -42,17 +42,23 @@ func (m *model) reviewing() bool {
 	return sheet || m.inPane && (m.tab == diffTab || m.review.sheet != nil)
 }
 
+func (m *model) bannersHidden() bool {
+	return m.height < roomForBanners && m.reviewing() && m.broken == nil
+}
+
 func (m *model) arrange() {
 	w, h := max(m.width, minWidth), max(m.height, minHeight)
-	f := frame{top: board.Header(m.theme, m.view, m.options.Banner, m.live.Now, w)}
+	f := frame{top: board.Header(m.theme, m.view, m.options.Banner, m.memory.AlarmsRead > 0, m.live.Now, w)}
 	banners := m.banners()
-	if h < roomForBanners && m.reviewing() && m.broken == nil {
+	if m.bannersHidden() {
 		banners = nil
 	}
 	for _, c := range banners {
 		var hint string
-		if c.key.Press != "" {
-			hint = "  " + c.key.Draw(m.theme)
+		for _, key := range c.keys {
+			if key.Press != "" {
+				hint += "  " + key.Draw(m.theme)
+			}
 		}
 		f.top = append(f.top, " "+m.theme.Bold(c.role, theme.Truncate("» "+c.text, w-2-theme.Width(hint)))+hint)
 	}

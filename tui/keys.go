@@ -167,8 +167,10 @@ func movingKeys() []binding {
 		on(onScreen, "n", "with no search, the next row that needs you", (*model).nextNeed).
 			unless(only(func(m *model) bool { return !m.boardEmpty() && m.table.All()[0].NeedsUser() }, "no row needs you; + writes a new ticket, and / searches")).
 			footer(5, "needs you").when(func(m *model) bool { return (!m.row().NeedsUser() || m.tab.ofRun()) && !m.reviewing() }),
-		on(onScreen, "u", "mark what happened while you were away as read", (*model).markRead).
-			unless(only(func(m *model) bool { return m.away.summary != "" }, "no row is marked as changed")),
+		on(onScreen, "u", "mark as read what happened while you were away, or else the alarm", (*model).markRead).
+			unless(only(func(m *model) bool { return m.away.summary != "" }, silent)),
+		on(onScreen, "u", "", (*model).readAlarms).
+			unless(only(func(m *model) bool { return m.hasNewAlarm() && !m.bannersHidden() }, "no row is marked as changed")),
 	)
 }
 

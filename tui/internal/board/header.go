@@ -17,7 +17,8 @@ import (
 )
 
 // Header draws the lines above the board. The figures take a second line if they need one.
-func Header(t *theme.Theme, v *crew.View, banner string, now time.Time, width int) []string {
+// countAlarms is for a user who has put their banner away.
+func Header(t *theme.Theme, v *crew.View, banner string, countAlarms bool, now time.Time, width int) []string {
 	goal, place := "", t.Paint(theme.Muted, short(cmp.Or(v.Branch, "detached HEAD")))
 	if run := v.Run; run != nil {
 		goal, place = short(run.Goal), t.Paint(theme.Muted, short(run.Branch+" → "+run.Target))
@@ -35,7 +36,11 @@ func Header(t *theme.Theme, v *crew.View, banner string, now time.Time, width in
 		return lines
 	}
 	dot, n := t.Paint(theme.Faint, " · "), v.Overview.Counts
-	counts := Join(dot, progress(t, n, width/10), trouble(t, n), crewInUse(t, v.Run, n))
+	var alarms string
+	if countAlarms {
+		alarms = t.Bold(theme.Bad, text.Count(len(v.Overview.Alarms), "alarm"))
+	}
+	counts := Join(dot, progress(t, n, width/10), trouble(t, n), alarms, crewInUse(t, v.Run, n))
 	figures, who := " "+Join(dot, counts, spend(t, v), gates(t, v)), agents(t, v, now)
 	if theme.Width(figures)+theme.Width(who)+3 > width && who != "" {
 		if theme.Width(figures) > width { // the spend and a warning must not be what is cut

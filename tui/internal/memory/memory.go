@@ -26,7 +26,8 @@ type Run struct {
 	Seen     map[string][]string  `json:"seen"`            // by row
 	Comments map[string][]Comment `json:"comments"`        // by ticket
 
-	Places map[string]diffview.Bookmark `json:"places,omitempty"` // by diff
+	Places     map[string]diffview.Bookmark `json:"places,omitempty"`      // by diff
+	AlarmsRead int                          `json:"alarms_read,omitempty"` // how many of the run's first alarms
 }
 
 // Marks returns all the seen marks, whichever row they were made on.
