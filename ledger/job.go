@@ -198,9 +198,10 @@ type Result struct {
 	Proving []Test       `json:"proving,omitempty"` // the first of the tests that fail without the change
 
 	// Work, and a workflow's call that writes.
-	Touched   []string `json:"touched,omitempty"`   // what changed meanwhile in the user's own checkout
-	Conflicts []string `json:"conflicts,omitempty"` // paths that the writer was given with conflict markers
-	Unsaved   []string `json:"unsaved,omitempty"`   // submodules with edits that a snapshot cannot hold
+	Touched     []string `json:"touched,omitempty"`      // what changed meanwhile in the user's own checkout
+	MoreTouched int      `json:"more_touched,omitempty"` // how many more there are than Touched holds
+	Conflicts   []string `json:"conflicts,omitempty"`    // paths that the writer was given with conflict markers
+	Unsaved     []string `json:"unsaved,omitempty"`      // submodules with edits that a snapshot cannot hold
 
 	// The commit check, an integration, a revert and a landing's merge: the commit that was made.
 	Commit string `json:"commit,omitempty"`

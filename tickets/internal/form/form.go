@@ -29,11 +29,13 @@ const (
 type Faults struct {
 	Name string // the file, or whatever else opens each message
 	errs []error
+	more int // past maxFaults
 }
 
 // Add records a fault. Line zero means that the input has no lines.
 func (f *Faults) Add(line int, format string, args ...any) {
 	if len(f.errs) >= maxFaults {
+		f.more++
 		return
 	}
 	place := f.Name
@@ -43,8 +45,14 @@ func (f *Faults) Add(line int, format string, args ...any) {
 	f.errs = append(f.errs, errors.New(text.Line(place+": "+fmt.Sprintf(format, args...))))
 }
 
-// Err returns the faults, one a line, or nil.
-func (f *Faults) Err() error { return errors.Join(f.errs...) }
+// Err returns the faults, one a line, or nil. Those past the first twenty are only counted.
+func (f *Faults) Err() error {
+	err := errors.Join(f.errs...)
+	if f.more > 0 {
+		return fmt.Errorf("%w\nand %s; mend these to see the rest", err, text.Count(f.more, "more fault"))
+	}
+	return err
+}
 
 // Quote shows a piece of the input in a message.
 func Quote(s string) string { return strconv.Quote(text.Clip(s, 120)) }

@@ -57,5 +57,6 @@ func (t *try) watchCheckout() (report func()) {
 			touched = slices.DeleteFunc(touched, func(p string) bool { return t.Purpose == ledger.ForWorkflow || !t.ticket().WriteSet.Covers(p) })
 		}
 		t.res.Touched = listed(touched)
+		t.res.MoreTouched = len(touched) - len(t.res.Touched)
 	}
 }

@@ -285,6 +285,9 @@ func clause(s string) string {
 func list(items []string) string { return text.List(items, 5) }
 
 // faultPaths names the first paths that a fault is about, and counts the rest, even those that the result does not hold.
-func faultPaths(res *ledger.Result) string {
-	return list(slices.Concat(res.Paths, make([]string, res.Unlisted)))
+func faultPaths(res *ledger.Result) string { return listPart(res.Paths, res.Unlisted) }
+
+// listPart is list for the start of a longer list, which has that many more items.
+func listPart(items []string, more int) string {
+	return list(slices.Concat(items, make([]string, more)))
 }

@@ -14,7 +14,7 @@ func (c *core) noteSideEffects(j *ledger.Job, res *ledger.Result) {
 	if len(res.Touched) > 0 {
 		c.Add(&ledger.RunNoted{Alarm: !c.sawToo(j, res.Touched), Text: fmt.Sprintf(
 			"your own checkout changed while %s ran %s: %s. If that was not you, the agent left its worktree; foreman reverted nothing",
-			seat, j.Name, list(res.Touched))})
+			seat, j.Name, listPart(res.Touched, res.MoreTouched))})
 	}
 	if res.Damage != nil && res.Damage.Noticed == "" {
 		c.Add(&ledger.RunNoted{Alarm: true, Text: res.Damage.String()})
