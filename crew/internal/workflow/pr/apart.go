@@ -95,15 +95,22 @@ func (s *shipment) takeResolved(p *part) error {
 	next, err := s.pushOf(run, r, t)
 	if p.Resolver = nil; err == nil {
 		p.Sending = &next
-	} else if p.Fix != nil {
+		return nil
+	}
+	if p.Fix != nil {
 		p.Fix.Failed = true
 	}
+	s.tell(fmt.Sprintf("#%d: nothing of %s is pushed", p.Pull.Number, t.ID))
 	return err
 }
 
 func (s *shipment) pushOf(run *ledger.Run, r *resolver, t *ledger.Ticket) (next push, err error) {
 	if t.State == ledger.Cancelled {
-		return next, blocked(conflicts, mend, "%s was cancelled, so the conflict in %s is left to you", t.ID, text.List(t.Apart.Conflicts, 6))
+		cure := "foreman pr --follow tries again"
+		if r.Source != "" {
+			cure = fmt.Sprintf("bring the fix, %.10s, to the branch by hand", r.Source)
+		}
+		return next, blocked(conflicts, mend, "%s was cancelled, so the conflict in %s is left to you; %s", t.ID, text.List(t.Apart.Conflicts, 6), cure)
 	}
 	repo := s.f.Site.Repo
 	tree, err := repo.Tree(s.ctx, t.Last().ResultOf(ledger.StageCommit).Commit)
