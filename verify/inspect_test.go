@@ -141,7 +141,7 @@ func TestIsExempt(t *testing.T) {
 
 func TestIsTest(t *testing.T) {
 	for want, files := range map[bool]string{
-		true:  "a_test.go p/testdata/x.go a.test.tsx a.spec.js test/a.js __tests__/a.ts test_a.py a_test.py conftest.py tests/a.rs src/tests.rs tests/data.json",
+		true:  "a_test.go p/testdata/x.go a.test.tsx a.spec.js test/a.js __tests__/a.ts test.py test_a.py a_test.py conftest.py tests/a.rs src/tests.rs tests/data.json",
 		false: "a.go test/util.go latest.js contest.py src/lib.rs openapi-spec.ts spec/api.yaml Makefile",
 	} {
 		for file := range strings.FieldsSeq(files) {

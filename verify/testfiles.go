@@ -29,7 +29,7 @@ func IsTest(file string) bool {
 	case ext == ".go": // a package named test is still code
 		return strings.HasSuffix(stem, "_test")
 	case ext == ".py":
-		named = strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test") || isOneOf(stem, "tests conftest")
+		named = strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test") || isOneOf(stem, "test tests conftest")
 	case ext == ".rs":
 		named = strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, "_tests") || isOneOf(stem, "test tests")
 	case isOneOf(ext, scriptExtensions):

@@ -11,7 +11,7 @@ import (
 // valid YAML, and is the default where the key has one.
 var settings = []struct{ key, about, example string }{
 	{"gates", "Shell commands that every attempt must pass. They run the worker's code with your rights.", "[go vet ./..., go test ./...]"},
-	{"final_gates", "Slow gates, run only when a ticket is integrated.", "[make e2e]"},
+	{"final_gates", "Slow gates, run when a ticket is integrated or edits their tests.", "[make e2e]"},
 	{"gate_jobs", "How many gates run at once. Set 1 if they share a database. The default depends on the cores.", "1"},
 	{"gate_retries", "How often a red gate runs again, alone, before a worker is blamed. Red and then green passes, marked flaky.", "1"},
 	{"reports", "JUnit XML and coverage files that the gates write, for test runners that foreman does not know.", "[junit.xml, coverage.out]"},

@@ -62,18 +62,26 @@ func (e *executor) acquire(use runner.Use, prefer string) (err error) {
 	return err
 }
 
-// ready puts the workspace in a state and, if the project's commands are to run there, sets it up.
-func (e *executor) ready(state runner.State, setup bool) error {
+// reset puts the workspace in a state, and returns that with what the config adds to it. It runs no setup.
+func (e *executor) reset(state runner.State, forCommands bool) (runner.State, error) {
 	state.From, state.Include = e.checkout, e.include
-	if setup {
+	if forCommands {
 		if err := e.refuseCopiedVenv(); err != nil {
-			return err
+			return state, err
 		}
 		state.Copy, state.Commands = e.config.Copy, site.Commands(e.config)
 	}
-	if err := e.workspace.Reset(e.stop, state); err != nil && e.stop.Err() != nil {
-		return errStopped
-	} else if err != nil || !setup {
+	err := e.workspace.Reset(e.stop, state)
+	if err != nil && e.stop.Err() != nil {
+		err = errStopped
+	}
+	return state, err
+}
+
+// ready puts the workspace in a state and, if the project's commands are to run there, sets it up.
+func (e *executor) ready(state runner.State, setup bool) error {
+	state, err := e.reset(state, setup)
+	if err != nil || !setup {
 		return err
 	}
 	env := setupVariables(e.Env, e.config)

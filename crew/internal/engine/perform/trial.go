@@ -9,6 +9,7 @@ import (
 
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/engine/suite"
+	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/ledger"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify"
@@ -51,7 +52,7 @@ func (t *try) editedTests(commit string) (verify.TestEdits, error) {
 		return verify.TestEdits{}, err
 	}
 	defer discard(diff)
-	return verify.EditedTests(fromStart(diff), slices.Concat(t.config.Gates, t.ticket().Gates), func(file string, onBase bool) ([]byte, error) {
+	return verify.EditedTests(fromStart(diff), slices.Concat(t.config.Gates, t.config.FinalGates, t.ticket().Gates), func(file string, onBase bool) ([]byte, error) {
 		if onBase {
 			return t.content(t.Base, file)
 		}
@@ -85,13 +86,51 @@ func (t *try) tryOldTests() error {
 			return c.Kind == verify.Added && slices.Contains(edits.Restore, c.Path) && strings.Contains(command, c.Path)
 		})
 	})
+	usual := len(gates)
+	if !suite.AllPassed(gates, edits.Changed) { // a final gate may be the only one to run them
+		for _, command := range t.config.FinalGates {
+			if !slices.Contains(t.Gates, command) {
+				gates, commands = append(gates, suite.Comparison{Gate: command}), append(commands, command)
+			}
+		}
+	}
 	_, err = t.trial(tree, "the old tests over the code of "+t.Ticket, gates, commands, only)
 	if f, ok := errors.AsType[*fault](err); ok && f.Code == ledger.SetupFailed { // the new code needs its new manifest
-		t.res.Facts = append(suite.Facts(gates), verify.Fact{Kind: verify.OldGateRed, Gate: strings.Join(t.config.Setup, "; "), Output: text.Clip(f.Text, tailBytes)})
+		t.res.Facts = append(suite.Facts(gates[:usual]), verify.Fact{Kind: verify.OldGateRed, Gate: strings.Join(t.config.Setup, "; "), Output: text.Clip(f.Text, tailBytes)})
 		return nil
+	} else if err != nil {
+		return err
 	}
-	t.res.Facts = suite.Facts(gates)
+	final, err := t.turnedGreen(gates[usual:])
+	t.res.Facts = suite.Facts(slices.Concat(gates[:usual], final))
 	return err
+}
+
+// turnedGreen runs on the change itself the final gates that were red with the old tests, and returns those
+// that are green there. One that is red both ways may be no fault of the change, and is left to the integration.
+func (t *try) turnedGreen(final []suite.Comparison) (green []suite.Comparison, err error) {
+	for i, c := range final {
+		if c.Trial.Exit == 0 {
+			continue
+		}
+		if err := t.checkOut(t.Commit); err != nil {
+			return nil, err
+		}
+		if _, err := remember(t.steps, "change", func() (bool, error) {
+			_, err := t.reset(runner.State{Head: t.Commit}, true)
+			return true, err
+		}); err != nil {
+			return nil, err
+		}
+		g, err := t.runGate(fmt.Sprintf("final-%d", i+1), c.Gate, nil)
+		if err != nil {
+			return nil, err
+		}
+		if c.Now = *t.outcomeOf(g); g.Green() {
+			green = append(green, c)
+		}
+	}
+	return green, nil
 }
 
 // prove runs the change's tests over the old code. A test that really checks the change fails there.

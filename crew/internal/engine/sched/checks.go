@@ -32,7 +32,8 @@ func (c *core) check(t *ledger.Ticket) {
 	if len(spec.Gates) > 0 && !c.passed(t, c.await(t, ledger.StageGates, spec)) {
 		return
 	}
-	if spec.Kind = ledger.JobOldTests; len(spec.Gates) > 0 && len(commit.OldTests) > 0 && !c.passed(t, c.await(t, ledger.StageOldTests, spec)) {
+	gated := len(spec.Gates)+len(c.Run.Terms.Config.FinalGates) > 0
+	if spec.Kind = ledger.JobOldTests; gated && len(commit.OldTests) > 0 && !c.passed(t, c.await(t, ledger.StageOldTests, spec)) {
 		return
 	}
 	proved := true

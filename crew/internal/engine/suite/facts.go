@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -210,6 +211,21 @@ func Concerned(gates []Comparison, files []string) (commands []string, only []Te
 		only = append(only, Test{File: snapshotOwner(file)})
 	}
 	return slices.Compact(commands), only
+}
+
+// AllPassed reports whether each file is known to hold tests, all of which some gate passed on the base.
+func AllPassed(gates []Comparison, files []string) bool {
+	return !slices.ContainsFunc(files, func(file string) bool {
+		passed := map[string]bool{}
+		for _, c := range gates {
+			for _, t := range cmp.Or(c.Base, &Outcome{}).Tests {
+				if t.File == snapshotOwner(file) {
+					passed[t.ID()] = passed[t.ID()] || t.Status == Passed
+				}
+			}
+		}
+		return len(passed) == 0 || slices.Contains(slices.Collect(maps.Values(passed)), false)
+	})
 }
 
 // unitOf names the smallest group of tests that a file can be run with: its package in Go, and else the file.

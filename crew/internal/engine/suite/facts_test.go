@@ -93,3 +93,16 @@ func TestATrialCoversOnlyTheTestsConcerned(t *testing.T) {
 		}
 	}
 }
+
+func TestAllPassed(t *testing.T) {
+	base := Outcome{Results: Results{Tests: []Test{
+		{Name: "A", File: "a_test.go", Status: Passed},
+		{Name: "Quick", File: "b_test.go", Status: Passed},
+		{Name: "Slow", File: "b_test.go", Status: Skipped},
+	}}}
+	for file, want := range map[string]bool{"a_test.go": true, "b_test.go": false, "tagged_test.go": false} {
+		if got := AllPassed([]Comparison{{}, {Base: &base}}, []string{"a_test.go", file}); got != want {
+			t.Errorf("%s: got %v", file, got)
+		}
+	}
+}
