@@ -94,7 +94,7 @@ func (b builtin) probeImage(ctx context.Context, m adapter.Machine, env []string
 		return f
 	}
 	account := b.adapter.Account(ctx, cli)
-	b.describe(&f, has, adapter.Account{LoggedIn: account.LoggedIn, Billing: account.Billing, Models: account.Models}) // its own sandbox is not used
+	b.describe(&f, has, adapter.Account{LoggedIn: account.LoggedIn, Billing: account.Billing, Models: account.Models, Hidden: account.Hidden}) // its own sandbox is not used
 	if !f.LoggedIn {
 		f.Notes = append(f.Notes, "your own login does not reach the image: name a key under `env` in the config, or put one in the cluster's Secret")
 	}

@@ -27,6 +27,7 @@ type Found struct {
 	ledger.Agent
 	LoggedIn bool     `json:"logged_in"`           // a hint: only a call proves a login
 	Models   []string `json:"models,omitempty"`    // every model of the account, where the CLI lists them
+	Hidden   []string `json:"hidden,omitempty"`    // those of them that a seat may name, but that are never a default
 	Problem  string   `json:"problem,omitempty"`   // why it cannot be used at all
 	Cure     string   `json:"cure,omitempty"`      // how to fix Problem
 	NoReview string   `json:"no_review,omitempty"` // why its review mode cannot be used
@@ -145,7 +146,8 @@ func (b builtin) probe(ctx context.Context, cacheDir, program string, env []stri
 // describe fills in what a probe has learned.
 func (b builtin) describe(f *Found, has features, account adapter.Account) {
 	f.Version, f.Billing, f.Sandbox = has.Version, account.Billing, account.Sandbox
-	f.LoggedIn, f.Models, f.Model, f.Notes = account.LoggedIn, account.Models, account.Model, account.Notes
+	f.LoggedIn, f.Model, f.Notes = account.LoggedIn, account.Model, account.Notes
+	f.Models, f.Hidden = account.Models, account.Hidden
 	update := "update it with `" + b.install() + "`"
 	if len(has.Missing) > 0 {
 		f.Problem, f.Cure = fmt.Sprintf("%s %s lacks %s", f.Name, f.Version, strings.Join(has.Missing, ", ")), update

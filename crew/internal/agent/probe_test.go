@@ -33,7 +33,7 @@ app-server)
 		*initialized*) echo '{"method":"note"}'; continue ;;
 		*rateLimits*) answer=$LIMITS ;;
 		*'"cursor":null'*) answer='"result":{"data":[{"id":"one"}],"nextCursor":"2"}' ;;
-		*cursor*) answer='"result":{"data":[{"id":"two"}],"nextCursor":null}' ;;
+		*cursor*) answer='"result":{"data":[{"id":"two","hidden":true}],"nextCursor":null}' ;;
 		*) answer='"result":{}' ;;
 		esac
 		id=$((id + 1))
@@ -63,7 +63,7 @@ func TestProbeIsCached(t *testing.T) {
 	}
 	f := cold[0]
 	if f.Version != "1.2.3" || f.Problem != "" || f.Billing != ledger.Subscription || !f.Consent || !f.Sandbox ||
-		fmt.Sprint(f.Models) != "[one two]" || !strings.Contains(f.NoReview, "lacks --base:") {
+		fmt.Sprint(f.Models, f.Hidden) != "[one two] [two]" || !strings.Contains(f.NoReview, "lacks --base:") {
 		t.Errorf("found %+v", f)
 	}
 	if warm, started := probe(false); started != "" || !reflect.DeepEqual(warm, cold) {

@@ -70,10 +70,11 @@ func DefaultReviewers(found []Found) []tickets.Seat {
 	return append(seats, anyModelSeats(found)...)
 }
 
-// seatsFor returns the row's seats, each with the first model of its tier that the account lists. The newest come first.
+// seatsFor returns the row's seats, each with the first model of its tier that the account lists openly. The newest come first.
 func (b builtin) seatsFor(found []Found) [3]tickets.Seat {
 	seats := b.seats
-	listed := found[slices.IndexFunc(found, func(f Found) bool { return f.Name == b.name })].Models
+	account := found[slices.IndexFunc(found, func(f Found) bool { return f.Name == b.name })]
+	listed := slices.DeleteFunc(slices.Clone(account.Models), func(model string) bool { return slices.Contains(account.Hidden, model) })
 	for class, tier := range b.tiers {
 		if i := slices.IndexFunc(listed, func(model string) bool {
 			return slices.ContainsFunc(strings.Split(model, "-"), func(word string) bool { return slices.Contains(tier, word) })

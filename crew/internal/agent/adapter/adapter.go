@@ -109,6 +109,7 @@ type Account struct {
 	Billing  ledger.Billing `json:"billing"`
 	Sandbox  bool           `json:"sandbox"`
 	Models   []string       `json:"models"`
-	Model    string         `json:"model,omitempty"` // the default of an agent that serves any family's
+	Hidden   []string       `json:"hidden,omitempty"` // those of the models that the CLI offers to nobody who does not name them
+	Model    string         `json:"model,omitempty"`  // the default of an agent that serves any family's
 	Notes    []string       `json:"notes"`
 }

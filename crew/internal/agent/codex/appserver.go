@@ -90,12 +90,13 @@ func request[T any](s *appServer, method, params string) (result T, err error) {
 	return result, fmt.Errorf("no answer to %s: %w", method, cmp.Or(s.out.Err(), io.ErrUnexpectedEOF))
 }
 
-// listModels returns the account's models, or none unless the whole list is
-// known. With a provider of the user's own, Codex's list says nothing.
-func listModels(ctx context.Context, cli adapter.CLI) (models []string, ownProvider bool) {
+// listModels returns the account's models and the hidden ones among them, or none unless
+// the whole list is known. With a provider of the user's own, Codex's list says nothing.
+func listModels(ctx context.Context, cli adapter.CLI) (models, hidden []string, ownProvider bool) {
 	type page struct {
 		Data []struct {
-			ID string `json:"id"`
+			ID     string `json:"id"`
+			Hidden bool   `json:"hidden"`
 		} `json:"data"`
 		Next json.RawMessage `json:"nextCursor"`
 	}
@@ -112,6 +113,9 @@ func listModels(ctx context.Context, cli adapter.CLI) (models []string, ownProvi
 			p, err := request[page](s, "model/list", `{"includeHidden":true,"cursor":`+cursor+"}")
 			for _, model := range p.Data {
 				models = append(models, text.Line(model.ID))
+				if model.Hidden {
+					hidden = append(hidden, text.Line(model.ID))
+				}
 			}
 			if cursor = cmp.Or(string(p.Next), "null"); err != nil || cursor == "null" {
 				return err
@@ -120,9 +124,9 @@ func listModels(ctx context.Context, cli adapter.CLI) (models []string, ownProvi
 		return errors.New("the list of models does not end")
 	})
 	if err != nil {
-		return nil, ownProvider
+		return nil, nil, ownProvider
 	}
-	return models, ownProvider
+	return models, hidden, ownProvider
 }
 
 // Allowance implements adapter.AllowanceReader.

@@ -48,9 +48,9 @@ func (Adapter) UnknownSettings(ctx context.Context, cli adapter.CLI) []string {
 
 // Account implements adapter.Prober.
 func (Adapter) Account(ctx context.Context, cli adapter.CLI) (a adapter.Account) {
-	models, ownProvider := listModels(ctx, cli)
+	models, hidden, ownProvider := listModels(ctx, cli)
 	status, err := cli.Ask(ctx, "login", "status")
-	switch a.Models, a.LoggedIn = models, true; {
+	switch a.Models, a.Hidden, a.LoggedIn = models, hidden, true; {
 	case ownProvider:
 	case environ.Get(cli.Env, "CODEX_API_KEY") != "" || err == nil && strings.Contains(status, "API key"):
 		a.Billing = ledger.APIKey
