@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/foreman/foreman/crew/internal/base/redact"
+	"github.com/foreman/foreman/verify"
 )
 
 const (
@@ -72,6 +73,21 @@ func TestTheReportHoldsWhatWasChecked(t *testing.T) {
 	} {
 		if why := r.evidence.differs(edited); !strings.Contains(why, want) {
 			t.Errorf("want %q, got %q", want, why)
+		}
+	}
+}
+
+func TestAllThatTheSecondReaderSaysIsKept(t *testing.T) {
+	const block = "PASS\n```yaml\nfindings:\n- {key: k, position: no_fix, reason: Wordy.}\n- {key: k, position: needs_fix, reason: Untrue.}\n```"
+	for reply, want := range map[string][2]string{
+		block: {"the second reader objects: Untrue.", "Wordy."},
+		"PASS_WITH_NOTES\nThe second is doubtful.": {"", "PASS_WITH_NOTES\nThe second is doubtful."},
+		"PASS\nAll holds.":                         {},
+	} {
+		review, err := verify.ParseReview(reply, false)
+		faults, notes := remarks(review)
+		if got := [2]string{strings.Join(faults, "|"), strings.Join(notes, "|")}; err != nil || got != want {
+			t.Errorf("%q: got %q, %v", reply, got, err)
 		}
 	}
 }

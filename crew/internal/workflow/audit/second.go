@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/foreman/foreman/crew/internal/engine/prompt"
@@ -39,15 +38,25 @@ func secondReading(f *flow.Flow, in Input, commit string, n int, first flow.Answ
 	if err != nil {
 		return nil, stopf(unverified, "The second reader gave no verdict (%v), so no report was written. Audit again, or seat another with foreman role verifier SEAT.", err)
 	}
+	found.reader = second.Seat
+	faults, found.notes = remarks(review)
+	return faults, nil
+}
+
+// remarks sorts all that a second reader said into objections and notes.
+func remarks(review verify.Review) (faults, notes []string) {
 	// As a panel of one, a reader who fails the answer with no finding still objects.
 	for _, item := range verify.Merge([]verify.Reading{{Reader: "reader", Review: review}}) {
-		said := strings.TrimSpace(item.Target + " " + item.Findings[0].Reason)
-		if item.Position == verify.NoFix {
-			found.notes = append(found.notes, said)
-		} else {
-			faults = append(faults, "the second reader objects: "+said)
+		for _, f := range item.Findings {
+			if said := strings.TrimSpace(f.Target + " " + cmp.Or(f.Reason, f.Key)); f.Position == verify.NoFix {
+				notes = append(notes, said)
+			} else {
+				faults = append(faults, "the second reader objects: "+said)
+			}
 		}
 	}
-	found.reader, found.notes = second.Seat, slices.Concat(found.notes, review.NotChecked)
-	return faults, nil
+	if review.Verdict == verify.PassWithNotes && len(notes) == 0 {
+		notes = []string{review.Summary}
+	}
+	return faults, append(notes, review.NotChecked...)
 }
