@@ -3,7 +3,9 @@ package perform
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/foreman/foreman/crew/internal/agent"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
@@ -25,7 +27,7 @@ func (t *try) understand(out agent.Outcome) (err error) {
 		var status verify.Status
 		status, err = verify.ParseStatus(reply)
 		word = string(status)
-		if err == nil && t.ticket().Loop != nil && len(strings.Fields(reply)) == 1 && (status == verify.Done || status == verify.DoneWithConcerns) {
+		if err == nil && t.ticket().Loop != nil && onlyStatus(reply) && (status == verify.Done || status == verify.DoneWithConcerns) {
 			err = errors.New("the status word alone is no handoff; after it, say what you built, what is still risky, and how to check it")
 		}
 	case t.Stage == ledger.StageTriage:
@@ -46,6 +48,14 @@ func (t *try) understand(out agent.Outcome) (err error) {
 		t.res.Word = word
 	}
 	return err
+}
+
+// onlyStatus reports whether a report says nothing but that it is done, however that is decorated.
+func onlyStatus(reply string) bool {
+	words := strings.FieldsFunc(strings.ToLower(reply), func(r rune) bool { return !unicode.IsLetter(r) })
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return !slices.Contains([]string{"final", "status", "result", "done", "with", "concerns"}, word)
+	})
 }
 
 // review reads a verifier's or reviewer's reply. A pass is no verdict unless it excuses each measured fact with a true quotation.
