@@ -25,7 +25,7 @@ var codexGaveUp = []string{
 
 // ParseCodexReview reads the last message of `codex exec review`. The verdict is Pass for an
 // empty list of findings with no other text, and for an explanation that ends with the CodexComplete
-// line and points at no line of code. Any other text may be an objection, so it is a finding.
+// line, points at no line of code and does not advise against merging. Any other text is a finding.
 // An error means that Codex gave no review at all. All text that is not in a finding
 // is in the Summary. Paths beneath one of the roots are made relative to it.
 func ParseCodexReview(message string, roots ...string) (Review, error) {
@@ -38,7 +38,7 @@ func ParseCodexReview(message string, roots ...string) (Review, error) {
 	explanation, trailing := strings.TrimSpace(r.explanation.String()), strings.TrimSpace(r.trailing.String())
 	review := Review{Summary: strings.TrimSpace(explanation + "\n\n" + trailing), Findings: r.findings}
 	p := codexPatterns()
-	doubtful := r.objects || p.suspect.MatchString(review.Summary) || p.place.MatchString(review.Summary) || trailing != ""
+	doubtful := r.objects || trailing != "" || p.suspect.MatchString(explanation) || p.place.MatchString(explanation) || p.refusal.MatchString(explanation)
 	switch {
 	case len(r.findings) > 0:
 		review.Verdict = Fail
@@ -55,7 +55,7 @@ func ParseCodexReview(message string, roots ...string) (Review, error) {
 	return review, nil
 }
 
-type codexExpressions struct{ heading, bullet, tag, located, place, suspect, fence *regexp.Regexp }
+type codexExpressions struct{ heading, bullet, tag, located, place, suspect, refusal, fence *regexp.Regexp }
 
 var codexPatterns = sync.OnceValue(func() codexExpressions {
 	return codexExpressions{
@@ -63,8 +63,9 @@ var codexPatterns = sync.OnceValue(func() codexExpressions {
 		bullet:  regexp.MustCompile(`^(?:[-*+•]|\d+[.)])[ \t]+(\S.*)`),
 		tag:     regexp.MustCompile(`(?i)^\**\[(P\d+)\]\**\s*`),
 		located: regexp.MustCompile("^(.*) [—–] `?(.+?):(\\d+)(?:-(\\d+))?`?$"),
-		place:   regexp.MustCompile(`\w\.[A-Za-z]\w*\W?(?::|#L|,? \(?(?:at |on )?lines? )\d+|(?i)\blines? \d+\S* (?:of|in) \S*\w\.[a-z]`),
+		place:   regexp.MustCompile(`(?:\.[A-Za-z]\w*|[a-z]file|\w/[\w-]+)\W?(?::L?|\W{1,2}L)\d+|(?i)\blines? #?\d+`),
 		suspect: regexp.MustCompile(`(?i)\[P\d+\]|"(?:title|priority)"\s*:|"findings"\s*:\s*\[\s*[^\s\]]`),
+		refusal: regexp.MustCompile(`(?i)\b(?:(?:do|should|must)(?: not|n['’]t)(?: be)?|not (?:safe|ready) to) (?:merge|land|ship)(?:p?e?d)?(?: (?:this|it|yet|until|as)\b|\s*(?:[^\w\s]|$))|\b(?:patch|change) is (?:incorrect|not correct)\b`),
 		fence:   regexp.MustCompile("^\\s*(`{3,}|~{3,})"),
 	}
 })
@@ -76,7 +77,7 @@ type codexReader struct {
 	explanation, trailing strings.Builder
 	complete              bool // the CodexComplete line was seen
 	listed                bool // a JSON list of findings was seen
-	objects               bool // it announced findings, or called the patch incorrect
+	objects               bool // it announced findings, or did not call the patch correct
 }
 
 func (r *codexReader) prose(lines ...string) {
@@ -193,7 +194,7 @@ func (r *codexReader) readJSON(text string) bool {
 		return true
 	}
 	whole.take("overall_confidence_score")
-	if strings.Contains(whole.take("overall_correctness"), "incorrect") {
+	if !slices.Contains([]string{"", "correct", "patch is correct"}, fold(whole.take("overall_correctness"))) {
 		r.objects = true
 	}
 	explanation := whole.take("overall_explanation")

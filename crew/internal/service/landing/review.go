@@ -34,7 +34,7 @@ func reviewStatus(ctx context.Context, s *site.Site, run *ledger.Run, base, tree
 			continue
 		}
 		if read, _ := s.Repo.Tree(ctx, r.Commit); read == tree {
-			return &r
+			return new(r.Standing(run))
 		}
 	}
 	return &review.Result{Outcome: review.Due, Reason: "Codex reviews the run branch first, unless it is down or its weekly allowance is low"}
@@ -60,14 +60,21 @@ func (s *session) passReview(ctx context.Context, run *ledger.Run, r *review.Res
 	if r == nil {
 		return "", nil
 	}
-	if r.Outcome == review.Due {
-		if r, err = s.reviewLine(ctx, run, base, commit); err != nil {
+	if due := r; due.Outcome == review.Due {
+		if r, err = s.reviewLine(ctx, run, base, commit, review.Input{Gate: true, Earlier: due.Earlier, Declined: due.Declined}); err != nil {
 			return "", err
+		}
+		if len(due.Earlier) > 0 && r.Outcome != review.Clean && r.Outcome != review.Findings {
+			return "", refuse.Guard("Codex's findings stand, since it could not judge why their worker declined them: %s.\n"+
+				"Try again later, or to go on in spite of them, set FOREMAN_REVIEWS_DISABLED=codex", r.Reason)
 		}
 	}
 	switch r.Outcome {
 	case review.Clean:
 		s.progress(fmt.Sprintf("Codex review: clean at %.10s", commit))
+		if r.Summary != "" { // no pattern can know every way to voice a doubt
+			s.progress("Codex said: " + text.Clip(text.Line(r.Summary), 2000))
+		}
 		return "", nil
 	case review.Findings:
 		var list strings.Builder
@@ -85,7 +92,7 @@ func (s *session) passReview(ctx context.Context, run *ledger.Run, r *review.Res
 	}
 }
 
-func (s *session) reviewLine(ctx context.Context, run *ledger.Run, head, commit string) (*review.Result, error) {
+func (s *session) reviewLine(ctx context.Context, run *ledger.Run, head, commit string, in review.Input) (*review.Result, error) {
 	codex, down := review.Find(agent.Probe(ctx, s.client.Site.Env.CacheDir(), s.client.Site.Env, nil, false))
 	if err := ctx.Err(); down != nil || err != nil {
 		return down, err
@@ -100,7 +107,6 @@ func (s *session) reviewLine(ctx context.Context, run *ledger.Run, head, commit 
 	if skip, err := review.Short(ctx, s.client.Site, codex); skip != nil || err != nil {
 		return skip, err
 	}
-	in := review.Input{Gate: true}
 	if in.Target, err = review.Range(ctx, s.repo, head, commit, "the run branch against "+run.Target); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,19 @@ func Of(f *ledger.Flow, waits string) Result {
 	return r
 }
 
+// Standing returns a result as it holds now. If its ticket's worker has declined
+// every finding, and no review has judged that, then one is due.
+func (r Result) Standing(run *ledger.Run) Result {
+	t := run.Ticket(r.Ticket)
+	if r.Outcome != Findings || len(r.Earlier) > 0 || t == nil || !sched.WasDeclined(t) {
+		return r
+	}
+	return Result{
+		Outcome: Due, Reason: "the worker of " + t.ID + " declined every finding, so Codex judges its evidence first",
+		Earlier: r.Findings, Declined: sched.Rebuttals(t, t.Last()),
+	}
+}
+
 // ticket makes one ticket of all the findings. They stand even if that fails:
 // a workflow that ends in an error is a review that is down, and a landing skips that.
 func ticket(f *flow.Flow, in Input, r Result) (Result, error) {

@@ -70,6 +70,10 @@ type Input struct {
 	Target Target `json:"target"`
 	Fix    bool   `json:"fix,omitempty"`  // run a ticket of the findings, and review again
 	Gate   bool   `json:"gate,omitempty"` // it stands before a landing, and only proposes that ticket
+
+	// Of a review before a landing, whose worker declined every finding: those findings, and its evidence.
+	Earlier  []verify.Finding    `json:"earlier_findings,omitempty"`
+	Declined []sched.Disposition `json:"declined,omitempty"`
 }
 
 // Kind returns the workflow.
@@ -78,7 +82,7 @@ func Kind() flow.Kind[Input, Result] {
 }
 
 func play(f *flow.Flow, in Input) (flow.End[Result], error) {
-	r, err := read(f, "review", in.Target, nil, nil)
+	r, err := read(f, "review", in.Target, in.Earlier, in.Declined)
 	if err == nil && r.Outcome == Findings && (in.Fix || in.Gate) {
 		r, err = ticket(f, in, r)
 	}
@@ -137,10 +141,8 @@ func seat(terms ledger.Terms) tickets.Seat {
 }
 
 // classify reads a call that has ended. Only a finished review with no findings is clean.
+// Findings stand even if the call has a fault, as when the reviewer left a file behind.
 func classify(answer flow.Answer) Result {
-	if err := answer.Err(); err != nil {
-		return down(answer.Fault, err.Error())
-	}
 	var roots []string
 	if s := answer.Session; s != nil {
 		resolved, _ := filepath.EvalSymlinks(s.Dir) // a worktree that is gone leaves only its name
@@ -149,10 +151,12 @@ func classify(answer flow.Answer) Result {
 	got, err := verify.ParseCodexReview(answer.Reply, roots...)
 	r := Result{Outcome: Clean, Reason: "Codex finished its review and found nothing"}
 	switch {
+	case got.Verdict == verify.Fail:
+		r = Result{Outcome: Findings, Reason: "Codex has " + text.Count(len(got.Findings), "finding")}
+	case answer.Err() != nil:
+		return down(answer.Fault, answer.Err().Error())
 	case err != nil:
 		r = down("", err.Error())
-	case got.Verdict != verify.Pass:
-		r = Result{Outcome: Findings, Reason: "Codex has " + text.Count(len(got.Findings), "finding")}
 	}
 	r.Summary, r.Findings = got.Summary, append([]verify.Finding{}, got.Findings...)
 	for i := range r.Findings {

@@ -47,6 +47,9 @@ func Unfinished(run *ledger.Run, want Input) string {
 		if f.Kind != Kind().Name || f.End != nil && !flow.Unclaimed(run, f) {
 			continue
 		}
+		if r, ended := Kind().Output(f); ended && r.Standing(run).Outcome == Due {
+			continue
+		}
 		if in, err := Kind().Input(f); err == nil && in.Fix == want.Fix && in.Gate == want.Gate && in.Target.Same(want.Target) {
 			return f.ID
 		}
