@@ -5,9 +5,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +24,10 @@ var update = flag.Bool("update", false, "rewrite the expected files in the scrip
 
 func TestMain(m *testing.M) {
 	crew.Serve() // the scheduler and the supervisors are this binary too
+	// Scripts spend half their time waiting, so by default two run on each core.
+	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))); err != nil {
+		log.Fatal(err)
+	}
 	testscript.Main(m, map[string]func(){"attend": attend, "foreman": main})
 }
 
