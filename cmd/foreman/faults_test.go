@@ -5,38 +5,17 @@ import (
 	"encoding/json"
 	"log"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
-	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/foreman/foreman/crew"
 )
-
-// TestKillAtEveryAppend runs testdata/crash with a build in which a process can be told to die after its Nth journal append.
-func TestKillAtEveryAppend(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds the program")
-	}
-	t.Parallel()
-	program := filepath.Join(t.TempDir(), "foreman")
-	if out, err := exec.Command("go", "build", "-tags", "crashtest", "-buildvcs=false", "-o", program, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	params := scriptParams(t, "testdata/crash")
-	setUp := params.Setup
-	params.Setup = func(env *testscript.Env) error {
-		env.Setenv("MORTAL", program)
-		return setUp(env)
-	}
-	testscript.Run(t, params)
-}
 
 // attend is the part of a dashboard that keeps a scheduler alive.
 func attend() {

@@ -93,6 +93,7 @@ func setUp(env *testscript.Env, tools string) error {
 	env.Setenv("HOME", home)
 	env.Setenv("PATH", filepath.Join(env.WorkDir, "bin")+string(os.PathListSeparator)+tools)
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	env.Setenv("GIT_TEST_FSYNC", "0")
 	env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
 	env.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+filepath.Join(env.WorkDir, "race"))
 	env.Defer(func() { tearDown(env) })

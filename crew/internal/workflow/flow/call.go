@@ -74,8 +74,11 @@ func (a Answer) Mendable() bool { return a.Fault.Unavailable() && a.Fault != led
 func (f *Flow) Insist(r Request) (Answer, error) {
 	for n, name := 2, r.Name; ; n++ {
 		a, err := f.Call(r)
-		if err != nil || !a.Mendable() {
-			return a, cmp.Or(err, a.Err())
+		if err != nil {
+			return Answer{}, err
+		}
+		if !a.Mendable() {
+			return a, a.Err()
 		}
 		choice, err := f.Ask(ledger.Question{Key: r.Name, Text: sched.Resumable(a.Seat, a.Result).Text, Choices: []string{TryAgain, GiveUp}, Resume: TryAgain})
 		if err != nil || choice == GiveUp {
