@@ -105,9 +105,12 @@ func awaitDead(ts *testscript.TestScript, pid string) {
 	}
 }
 
+// dead reports whether a process has ended. One that ps shows as Zl has not:
+// a thread of it is left, perhaps in an fsync, and keeps its locks.
 func dead(pid string) bool {
-	state, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
-	return len(state) == 0 || strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
+	out, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
+	state := strings.TrimSpace(string(out))
+	return state == "" || strings.HasPrefix(state, "Z") && !strings.Contains(state, "l")
 }
 
 func status(ts *testscript.TestScript) string {
