@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unique"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/foreman/foreman/tickets"
 )
 
@@ -84,7 +86,7 @@ func (r Reason) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what MarshalJSON writes.
 func (r *Reason) UnmarshalJSON(data []byte) error {
 	var j reasonJSON
-	err := json.Unmarshal(data, &j)
+	err := fastjson.Unmarshal(data, &j) // as the rest of a journal is read
 	*r = Reason{Code: j.Code, Text: j.Text}.withParts(j.Cause, j.Next)
 	return err
 }

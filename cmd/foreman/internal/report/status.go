@@ -238,7 +238,7 @@ func TicketOf(it overview.Item) Ticket {
 		ID: t.ID, Title: t.Title, Kind: t.Kind, Class: t.Level, State: t.State, Since: t.Since, Phase: it.Phase, Needs: it.Need, Why: whyOf(it.Why, it.Next),
 		Strands: it.Strands, Taken: list(t.Taken), Shared: t.Shared,
 		WriteSet: list(t.WriteSet), After: list(t.After), Revised: t.Proposal != nil, Usage: usageOf(t.Usage()),
-		Flaky: t.Last().Flaky(), Attempts: []Attempt{}, Deliveries: []Delivery{},
+		Flaky: t.Last().Flaky(), Attempts: make([]Attempt, 0, len(t.Attempts)), Deliveries: []Delivery{},
 	}
 	for _, a := range t.Attempts {
 		end := cmp.Or(a.End, &ledger.Reason{})
