@@ -66,11 +66,10 @@ func firstFrame(r *rig) []figure {
 func keys(r *rig, what string, open func() *terminal) []figure {
 	const presses = 200
 	r.crewOfTen(smallRepo, chatty)
-	// The pauses are uneven, so that keys do not fall in step with frames.
 	typing := func(press func(n int) time.Duration) []time.Duration {
 		n := 0
 		return sample(presses, func() time.Duration {
-			r.pause(20*time.Millisecond + rand.N(40*time.Millisecond))
+			r.pause(uneven(20 * time.Millisecond))
 			n++
 			return press(n)
 		})
@@ -90,16 +89,19 @@ func keys(r *rig, what string, open func() *terminal) []figure {
 	return []figure{{what: what, measured: ms(p95(took)), against: emptyProgram, baseline: ms(p95(base)), target: 1.5}}
 }
 
+// uneven lengthens a pause by up to 40 ms, so that keys do not fall in step with frames.
+func uneven(pause time.Duration) time.Duration { return pause + rand.N(40*time.Millisecond) }
+
 // selected is what the screen shows only while the cursor is on that row.
 func selected(row int) string { return fmt.Sprintf("%d of %d", row, workers) }
 
 func bigDiff(r *rig) []figure {
 	r.project(smallRepo, "")
 	r.finish(r.tickets(1, sprawl, false)...)
-	took := median(sample(9, func() time.Duration {
+	took := median(sample(21, func() time.Duration {
 		board := r.dashboard()
 		defer board.quit()
-		r.pause(300 * time.Millisecond)
+		r.pause(uneven(300 * time.Millisecond))
 		return board.press("2").shows("// adds up")
 	}))
 	branch := must(r.journal().Read()).Branch

@@ -144,23 +144,21 @@ func run(chosen []row, binary, beside string) (err error) {
 
 // install fills the only folder on the rows' PATH, so that no real agent can be found.
 func install(ctx context.Context, bin, binary string) error {
-	packages := []string{module + "/testdata/bench/empty"}
+	// Every program is copied there, since the way that a file was written changes how much of it counts as resident.
+	built, packages := bin+".built", []string{module + "/testdata/bench/empty"}
 	if binary == "" {
-		packages = append(packages, module+"/cmd/foreman")
+		binary, packages = filepath.Join(built, "foreman"), append(packages, module+"/cmd/foreman")
 	}
-	build := exec.CommandContext(ctx, "go", append([]string{"build", "-o", bin + "/"}, packages...)...)
+	build := exec.CommandContext(ctx, "go", append([]string{"build", "-o", built + "/"}, packages...)...)
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("go build: %w", err)
 	}
 	self, err := os.Executable()
-	if err != nil {
+	if err := errors.Join(err, os.Mkdir(bin, 0o755)); err != nil {
 		return err
 	}
-	for name, from := range map[string]string{agentName: self, "foreman": binary} {
-		if from == "" {
-			continue
-		}
+	for name, from := range map[string]string{agentName: self, "foreman": binary, "empty": filepath.Join(built, "empty")} {
 		if out, err := exec.Command("cp", "--", from, filepath.Join(bin, name)).CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, out)
 		}
