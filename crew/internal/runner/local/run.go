@@ -16,18 +16,20 @@ func (w *workspace) isolated() isolate.Worktree {
 
 func (w *workspace) Run(ctx context.Context, s runner.Step, command func() (runner.Command, error)) (runner.Exit, error) {
 	tree := w.isolated()
-	endWatch := isolate.WatchServers(ctx, s)
+	servers := isolate.ServerWatch{Step: s}
+	servers.Begin(ctx) // for a gate that an earlier scheduler started
 	exit, err := step.Run(ctx, string(s), func() (step.Spec, error) {
 		c, err := command()
 		if err == nil {
 			c, err = tree.Enter(ctx, s, c)
+			servers.Begin(ctx)
 		}
 		return step.Spec{
 			Argv: c.Argv, Dir: w.Dir, Env: c.Env, Stdin: c.Stdin, Merge: c.Kind != runner.Agent,
 			Format: c.Format, Timeout: c.Timeout, Stall: c.Stall,
 		}, err
 	})
-	strayed, watchErr := endWatch()
+	strayed, watchErr := servers.End(ctx)
 	if err != nil {
 		return exit, err
 	}

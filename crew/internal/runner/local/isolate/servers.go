@@ -64,38 +64,52 @@ func (w Worktree) noteServers(ctx context.Context, s runner.Step, c runner.Comma
 	return seen.save(s)
 }
 
-// WatchServers looks out for a gate's connections to those servers. The caller
-// ends it once the gate has ended, and learns why its result is void, if it is.
-func WatchServers(ctx context.Context, s runner.Step) (end func() (verdict string, err error)) {
-	ended, done := make(chan struct{}), make(chan struct{})
-	look := func(last bool) (string, error) {
-		seen, err := runner.ReadRecord[watch](s, watchFile)
-		if seen == nil {
-			return "", err
-		}
-		if called := len(seen.Called); !seen.Done {
-			if seen.update(connections(ctx), last); last || len(seen.Called) > called {
-				err = seen.save(s)
-			}
-		}
-		return seen.Verdict, err
+// ServerWatch looks out for a gate's connections to those servers.
+type ServerWatch struct {
+	Step runner.Step
+
+	ended, done chan struct{} // nil unless it has begun to look
+}
+
+// Begin starts looking, if servers have been noted for the step. Any other step costs nothing while it runs.
+func (w *ServerWatch) Begin(ctx context.Context) {
+	if seen, _ := runner.ReadRecord[watch](w.Step, watchFile); seen == nil || w.ended != nil { // End reports a record that cannot be read
+		return
 	}
+	w.ended, w.done = make(chan struct{}), make(chan struct{})
 	go func() {
-		defer close(done)
+		defer close(w.done)
 		for {
 			select {
-			case <-ended:
+			case <-w.ended:
 				return
 			case <-time.After(lookEvery): // no system reports another process's connections as they are made
-				_, _ = look(false) // the last look reports a record that cannot be kept
+				_, _ = w.look(ctx, false) // the last look reports a record that cannot be kept
 			}
 		}
 	}()
-	return func() (string, error) {
-		close(ended)
-		<-done
-		return look(true)
+}
+
+// End is called once the gate has ended, and says why its result is void, if it is.
+func (w *ServerWatch) End(ctx context.Context) (verdict string, err error) {
+	if w.ended != nil {
+		close(w.ended)
+		<-w.done
 	}
+	return w.look(ctx, true)
+}
+
+func (w *ServerWatch) look(ctx context.Context, last bool) (string, error) {
+	seen, err := runner.ReadRecord[watch](w.Step, watchFile)
+	if seen == nil {
+		return "", err
+	}
+	if called := len(seen.Called); !seen.Done {
+		if seen.update(connections(ctx), last); last || len(seen.Called) > called {
+			err = seen.save(w.Step)
+		}
+	}
+	return seen.Verdict, err
 }
 
 // update takes in the present connections. The system does not say whose a closed one was. But once the gate's processes
