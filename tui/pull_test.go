@@ -14,7 +14,7 @@ func TestAPullRequestHoldsOnlyWhatItsSheetShowed(t *testing.T) {
 	s.add("T1")
 	s.run("foreman run --yes")
 	c := s.dashboard("ready for main")
-	c.press("O", "github_unconfigured")
+	c.press("O", "✗ blocked (github_unconfigured)") // the notice: the board says it sooner, and a failure would cancel a quit
 	c.quit()
 
 	c = startConsole(t, s.command(strings.Join(hub.Env(), " ")+" exec foreman"))
