@@ -27,7 +27,8 @@ func realHistory(r *rig) []figure {
 	source := must(filepath.Abs(*historyDir))
 	check(os.MkdirAll(r.repo, 0o700))
 	r.run("git", "clone", "--quiet", "--shared", "--no-checkout", source, r.repo)
-	r.write(".config/foreman/config.yaml", fmt.Sprintf("seats: {workhorse: claude, frontier: claude}\ngates: ['true']\nsetup: []\ncrew: %d\nshared: ['**']\n", historyCrew))
+	// It widens because git follows a rename, so a picked commit may change a file under its earlier name.
+	r.write(".config/foreman/config.yaml", fmt.Sprintf("seats: {workhorse: claude, frontier: claude}\ngates: ['true']\nsetup: []\ncrew: %d\nshared: ['**']\nwiden: auto\n", historyCrew))
 	r.env = append(r.env, partVariable+"="+string(replay))
 	commits := strings.Fields(r.git("rev-list", "--first-parent", "--reverse", fmt.Sprintf("--max-count=%d", *historyCommits+1), "HEAD"))
 	var took time.Duration
