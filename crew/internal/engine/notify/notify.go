@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/base/lock"
 	"github.com/foreman/foreman/crew/internal/engine/sched"
 	"github.com/foreman/foreman/crew/internal/repo/site"
@@ -140,7 +141,7 @@ func (n *Notifier) takeNews(j *ledger.Journal) (l letter, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return l, err
 	}
-	_ = json.Unmarshal(before, &told) // after a power cut it may be empty
+	_ = json.Unmarshal(before, &told) // with no record, or a damaged one, all is news
 	now := time.Now()
 	waits, active := sched.Waits(l.run, world, now), sched.Busy(l.run, world, now)
 	why := func(id string) ledger.Reason { return cmp.Or(waits[id], waits[sched.FlowKey(id)]) }
@@ -149,8 +150,5 @@ func (n *Notifier) takeNews(j *ledger.Journal) (l letter, err error) {
 	if err != nil || bytes.Equal(before, after) {
 		return l, err
 	}
-	if err := os.WriteFile(path+".new", after, 0o600); err != nil {
-		return l, err
-	}
-	return l, os.Rename(path+".new", path)
+	return l, durable.WriteFile(path, after)
 }

@@ -2,10 +2,7 @@ package isolate
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foreman/foreman/crew/internal/base/durable"
 	"github.com/foreman/foreman/crew/internal/runner"
 	"github.com/foreman/foreman/tickets/text"
 	"github.com/foreman/foreman/verify"
@@ -142,12 +140,7 @@ func (c connection) clientOf(port int) (int, bool) {
 }
 
 func (w *watch) save(s runner.Step) error {
-	data, err := json.Marshal(w)
-	file := filepath.Join(string(s), watchFile)
-	if err = errors.Join(err, os.WriteFile(file+".new", data, 0o600)); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
+	return durable.Save(filepath.Join(string(s), watchFile), w)
 }
 
 // mentions reports whether a port appears in a gate's command or variables, in the tests, or in a file that runs them.
